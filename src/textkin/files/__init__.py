@@ -1,0 +1,1 @@
+"""Tables, model folders and the other files that textkin reads and writes."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, notices, progress, threads and the cache folder."""

@@ -1,0 +1,20 @@
+"""Where downloads and derived files are kept between runs."""
+
+import os
+from pathlib import Path
+
+from textkin.support.errors import TextkinError
+
+
+def cache_folder(purpose: str) -> Path:
+    """A writable folder under `TEXTKIN_CACHE`, by default `~/.cache/textkin`."""
+    root = os.environ.get("TEXTKIN_CACHE")
+    base = Path(root) if root else Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "textkin")
+    folder = base / purpose
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TextkinError(
+            f"Cannot create the cache folder {folder}: {error.strerror}. Set TEXTKIN_CACHE to a writable folder."
+        ) from error
+    return folder

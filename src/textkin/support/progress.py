@@ -1,0 +1,76 @@
+"""Progress of long work: a bar on a terminal, an occasional line in a log, nothing in a library call."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_SECONDS_BEFORE_BAR = 0.7
+_SECONDS_BETWEEN_LINES = 15.0
+_shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
+
+
+@contextmanager
+def show_progress() -> Iterator[None]:
+    """Show the progress of long work on stderr while the block runs."""
+    token = _shown.set(True)
+    try:
+        yield
+    finally:
+        _shown.reset(token)
+
+
+class _Meter:
+    # A terminal has room for one live bar, which goes to the first piece of work that lasts.
+    bar_in_use = False
+
+    def __init__(self, label: str, total: float | None) -> None:
+        self.label, self.total, self.done = label, total, 0.0
+        self.on_terminal = sys.stderr.isatty()
+        self.due = time.monotonic() + (_SECONDS_BEFORE_BAR if self.on_terminal else _SECONDS_BETWEEN_LINES)
+        self.bar: Progress | None = None
+
+    def advance(self, amount: float) -> None:
+        self.done += amount
+        if self.bar is not None:
+            self.bar.update(self.bar.task_ids[0], completed=self.done)
+        elif time.monotonic() >= self.due:
+            if not self.on_terminal:
+                share = f"{self.done / self.total:.0%}" if self.total else f"{self.done:,.0f}"
+                print(f"{self.label}: {share}", file=sys.stderr, flush=True)
+                self.due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            elif not _Meter.bar_in_use:
+                self._open_bar()
+
+    def _open_bar(self) -> None:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        _Meter.bar_in_use = True
+        self.bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self.bar.add_task(escape(self.label), total=self.total, completed=int(self.done))
+        self.bar.start()
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.stop()
+            _Meter.bar_in_use = False
+
+
+@contextmanager
+def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yield `advance(amount)`. Nothing appears unless the work lasts."""
+    if not _shown.get():
+        yield lambda amount: None
+        return
+    meter = _Meter(label, total)
+    try:
+        yield meter.advance
+    finally:
+        meter.close()
