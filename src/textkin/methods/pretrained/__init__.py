@@ -1,0 +1,1 @@
+"""Methods that come trained: the built-in table and downloaded transformers."""
