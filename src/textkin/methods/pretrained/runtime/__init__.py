@@ -1,0 +1,1 @@
+"""Runs sentence-transformers checkpoints on ONNX Runtime, without torch."""

@@ -1,0 +1,156 @@
+"""From a model's name to a folder: the user's own, the Hugging Face cache, or a download."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from textkin.methods.pretrained.runtime.checkpoint import (
+    ONNX_FILES,
+    TOKENIZER_FILES,
+    WEIGHT_FILES,
+    Checkpoint,
+)
+from textkin.support.cache import cache_folder
+from textkin.support.errors import TextkinError, require
+from textkin.support.notices import note
+from textkin.support.progress import progress
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_CONFIG_FILE = re.compile(
+    r"(config|tokenizer_config|config_sentence_transformers|sentence_[\w-]+_config|added_tokens)\.json"
+)
+
+
+def find_checkpoint(model: str) -> Checkpoint:
+    """The checkpoint in the folder `model`, else the one of that name on the hub, downloaded at most once."""
+    folder = Path(model).expanduser()
+    if model and folder.is_dir():
+        return Checkpoint(model, folder.resolve())
+    if not _HUB_NAME.fullmatch(model) or folder.exists():
+        raise TextkinError(
+            f"The model {model!r} is neither a folder nor a hub name such as "
+            "'sentence-transformers/all-MiniLM-L6-v2'."
+        )
+    name = model if "/" in model else f"sentence-transformers/{model}"
+    cached = _cached(name)
+    return cached if cached and _is_whole(cached) else _download(name)
+
+
+def _cached(name: str) -> Checkpoint | None:
+    # The cache's layout is documented, and reading it here spares the import of an HTTP client.
+    constants = require("huggingface_hub.constants", "transformer", "Finding a model by name")
+    repository = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    try:
+        commit = (repository / "refs" / "main").read_text(encoding="utf-8").strip()
+    except OSError:
+        return None
+    return Checkpoint(name, repository / "snapshots" / commit)
+
+
+def _is_whole(checkpoint: Checkpoint) -> bool:
+    """Another tool that shares the cache, or an interrupted download, may have left only a part."""
+    body = checkpoint.body
+    if not (body / "config.json").is_file() or not (checkpoint.is_buildable or checkpoint.onnx_file):
+        return False
+    if not any(all((body / name).is_file() for name in names) for names in TOKENIZER_FILES):
+        return False
+    if len(checkpoint.modules) == 1:
+        # transformers alone does not fetch modules.json, and without it the pooling would be a guess.
+        return checkpoint.is_classifier or _receipt(checkpoint).exists()
+    needs = {"Pooling": "config.json", "Dense": "model.safetensors"}
+    return all(
+        (step.folder / needs[step.kind]).is_file() for step in checkpoint.modules if step.kind in needs
+    )
+
+
+def _receipt(checkpoint: Checkpoint) -> Path:
+    """An empty file which says that the hub has nothing more for this commit."""
+    return cache_folder("transformer") / f"{checkpoint.folder.name}.downloaded"
+
+
+def _download(name: str) -> Checkpoint:
+    hub = require("huggingface_hub", "transformer", "Downloading a model")
+    endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+    source = endpoint or "huggingface.co"
+    note(f"Downloading {name} from {source}. Later runs use the cached copy.")
+
+    def fetch(file: str) -> Path:
+        with ExitStack() as bars:
+            bar = _progress_bar(f"Downloading {file}", bars)
+            return Path(hub.hf_hub_download(name, file, endpoint=endpoint, tqdm_class=bar))
+
+    try:
+        with _without_xet(endpoint is not None):
+            return _fetch_needed(name, hub.HfApi(endpoint=endpoint).list_repo_files(name), fetch)
+    except TextkinError:
+        raise
+    except Exception as error:  # the hub's errors derive from whichever HTTP client its version uses
+        cause = " ".join(str(error).split()[:40]) or type(error).__name__
+        raise TextkinError(
+            f"Cannot download the model {name!r} from {source}: {cause}\n"
+            "Check the name; a private model also needs HF_TOKEN. If the hub is out of reach, set "
+            "HF_ENDPOINT to a mirror, or copy the model's files into a local folder and give model=FOLDER."
+        ) from error
+
+
+def _fetch_needed(name: str, offered: list[str], fetch: Callable[[str], Path]) -> Checkpoint:
+    """Fetch what we run and no other format. The weights come last, so a refusal wastes no large download."""
+    first = next((file for file in ("modules.json", "config.json") if file in offered), None)
+    if first is None:
+        raise TextkinError(f"{name!r} is not a transformer checkpoint: it has no config.json.")
+    checkpoint = Checkpoint(name, fetch(first).parent)
+    files = {checkpoint.folder / file: file for file in offered}
+    folders = {checkpoint.folder, *(module.folder for module in checkpoint.modules)}
+    for path, file in files.items():
+        if path.parent in folders and _CONFIG_FILE.fullmatch(path.name) and file != first:
+            fetch(file)
+
+    body = checkpoint.body
+    tokenizer = next((names for names in TOKENIZER_FILES if all(body / n in files for n in names)), ())
+    wanted = [body / name for name in tokenizer]
+    wanted += [module.folder / "model.safetensors" for module in checkpoint.modules[1:]]
+    weights = next((body / name for name in WEIGHT_FILES if body / name in files), None)
+    graph = next((body / name for name in ONNX_FILES if body / name in files), None)
+    if weights and checkpoint.obstacle is None:
+        shards = [path for path in files if path.parent == body and path.match("model-*-of-*.safetensors")]
+        wanted += [*(shards if weights.suffix == ".json" else []), weights]
+    elif graph:
+        wanted += [graph.with_name("model.onnx_data"), graph.with_name("model.onnx.data"), graph]
+    else:
+        raise checkpoint.lacks_weights()
+    for path in wanted:
+        if path in files:
+            fetch(files[path])
+    _receipt(checkpoint).touch()
+    return checkpoint
+
+
+@contextmanager
+def _without_xet(mirrored: bool) -> Iterator[None]:
+    """Xet transfers go to Hugging Face's own storage hosts, whatever mirror named the file."""
+    constants: Any = require("huggingface_hub.constants", "transformer", "Downloading a model")
+    before = constants.HF_HUB_DISABLE_XET
+    constants.HF_HUB_DISABLE_XET = before or mirrored
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = before
+
+
+def _progress_bar(label: str, bars: ExitStack) -> type:
+    """A tqdm class for the hub to report to, which draws nothing and passes the bytes to our progress."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), disable=True)
+            self.advance = bars.enter_context(progress(label, options.get("total")))
+            self.advance(options.get("initial", 0))
+
+        def update(self, n: float | None = 1) -> None:
+            self.advance(n or 0)
+
+    return Bar

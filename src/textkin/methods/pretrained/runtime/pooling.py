@@ -1,0 +1,137 @@
+"""From token states to a sentence vector: a checkpoint's pooling, dense layers and normalisation."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from textkin.methods.pretrained.runtime.checkpoint import Checkpoint, Config, Module
+from textkin.methods.pretrained.runtime.network import linear
+from textkin.methods.pretrained.runtime.weights import Weights
+from textkin.support.arrays import Floats
+from textkin.support.notices import warn
+
+Step = Callable[[Floats], Floats]
+
+# Older checkpoints set a flag for each mode, and their vectors are joined in this order.
+_MODE_FLAGS = {
+    "cls": "cls_token",
+    "max": "max_tokens",
+    "mean": "mean_tokens",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "weightedmean": "weightedmean_tokens",
+    "lasttoken": "lasttoken",
+}
+
+
+def sigmoid(values: Floats) -> Floats:
+    squashed: Floats = 0.5 + 0.5 * np.tanh(values / 2)  # unlike 1 / (1 + exp(-x)), this cannot overflow
+    return squashed
+
+
+def _gelu(values: Floats) -> Floats:
+    from scipy.special import ndtr
+
+    gated: Floats = values * ndtr(values)
+    return gated
+
+
+_ACTIVATIONS: dict[str, Step] = {
+    "Identity": lambda values: values,
+    "Tanh": np.tanh,
+    "ReLU": lambda values: np.maximum(values, 0),
+    "Sigmoid": sigmoid,
+    "GELU": _gelu,
+}
+
+
+def normalise(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return unit
+
+
+class Pooling:
+    """Everything that sentence-transformers does after the transformer."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        modules = [module for module in checkpoint.modules[1:] if module.kind != "Dropout"]
+        if not modules:
+            self.modes = ["lasttoken" if checkpoint.has_architecture("ForCausalLM") else "mean"]
+            config: Config = {}
+            warn(
+                f"{checkpoint.name} does not say how to pool its tokens, so it may not have been trained to "
+                f"compare sentences. Using {self.modes[0]} pooling."
+            )
+        elif modules[0].kind == "Pooling":
+            config = _config(checkpoint, modules[0])
+            flagged = [mode for mode, flag in _MODE_FLAGS.items() if config.get(f"pooling_mode_{flag}")]
+            modes = config.get("pooling_mode") or flagged or "mean"
+            self.modes = [modes] if isinstance(modes, str) else list(modes)
+        else:
+            raise checkpoint.refusal(f"its transformer is followed by {modules[0].kind}, not by pooling")
+        if strange := [mode for mode in self.modes if mode not in _MODE_FLAGS]:
+            raise checkpoint.refusal(f"textkin cannot reproduce its pooling mode {strange[0]!r}")
+        self.includes_prompt: bool = config.get("include_prompt", True)
+        self._steps = [_step(checkpoint, module) for module in modules[1:]]
+        self.normalises = bool(self._steps) and self._steps[-1] is normalise
+
+    def __call__(self, states: Floats, skipped: int) -> Floats:
+        """Vectors from states [texts, tokens, width], leaving out the first `skipped` tokens."""
+        skipped = min(skipped, states.shape[1] - 1)
+        vectors = np.concatenate([_pool(mode, states[:, skipped:], skipped) for mode in self.modes], axis=1)
+        for step in self._steps:
+            vectors = step(vectors)
+        return vectors
+
+
+def _pool(mode: str, states: Floats, skipped: int) -> Floats:
+    length = states.shape[1]
+    pooled: Floats
+    if mode in ("cls", "lasttoken"):
+        pooled = states[:, 0 if mode == "cls" else -1]
+    elif mode == "max":
+        pooled = states.max(axis=1)
+    elif mode == "weightedmean":
+        pooled = np.average(states, axis=1, weights=np.arange(1, length + 1, dtype=np.float32) + skipped)
+    else:
+        pooled = states.sum(axis=1) / (length if mode == "mean" else length**0.5)
+    return pooled
+
+
+def _config(checkpoint: Checkpoint, module: Module) -> Config:
+    path = module.folder / "config.json"
+    if module.kind != "Normalize" and not path.is_file():
+        raise checkpoint.refusal(f"{path} is missing", "Copy the model's subfolders too.")
+    config = checkpoint.read(path) if module.folder != checkpoint.body else {}
+    if {config.get("module_input_name"), config.get("module_output_name")} - {None, "sentence_embedding"}:
+        raise checkpoint.refusal(
+            f"its {module.kind} module works on something other than the sentence vector"
+        )
+    return config
+
+
+def _step(checkpoint: Checkpoint, module: Module) -> Step:
+    if module.kind not in ("Normalize", "Dense"):
+        raise checkpoint.refusal(f"textkin cannot reproduce its {module.kind} module")
+    config = _config(checkpoint, module)
+    if module.kind == "Normalize":
+        return normalise
+    name = config.get("activation_function", "torch.nn.Tanh")
+    activate = _ACTIVATIONS.get(name.rpartition(".")[2]) if name.startswith("torch.") else None
+    if activate is None:
+        raise checkpoint.refusal(f"textkin cannot reproduce its dense layer's activation {name}")
+    if not (module.folder / "model.safetensors").is_file():
+        raise checkpoint.refusal(
+            f"its dense layer has no model.safetensors in {module.folder}",
+            "Convert it with SentenceTransformer(NAME).save(FOLDER) and name that folder.",
+        )
+    weights = Weights(checkpoint, module.folder)
+    matrix = weights["linear.weight"]
+    bias = weights["linear.bias"] if config.get("bias", True) else np.float32(0)
+
+    def dense(vectors: Floats) -> Floats:
+        output = activate(linear(vectors, matrix) + bias)
+        if config.get("use_residual"):
+            output += linear(vectors, weights["residual.weight"]) if "residual.weight" in weights else vectors
+        return output
+
+    return dense

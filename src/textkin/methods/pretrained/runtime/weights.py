@@ -1,0 +1,73 @@
+"""A checkpoint's tensors, mapped from its safetensors files.
+
+The safetensors package copies a whole tensor to read any of it, and its NumPy side has no bfloat16. A
+multilingual word table is 384 MB of which a job reads a few rows, so the files are mapped instead.
+"""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+
+from textkin.methods.pretrained.runtime.checkpoint import WEIGHT_FILES, Checkpoint
+from textkin.support.arrays import Array, Floats
+
+# bfloat16 is held as its bits until `as_float32` widens them.
+_FLOAT_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+
+
+def as_float32(tensor: Array) -> Floats:
+    if tensor.dtype == np.uint16:
+        return (tensor.astype(np.uint32) << 16).view(np.float32)
+    return np.asarray(tensor, dtype=np.float32)
+
+
+class Weights:
+    """The float tensors in one folder of a checkpoint, named as a bare `BertModel` names them."""
+
+    def __init__(self, checkpoint: Checkpoint, folder: Path) -> None:
+        self._checkpoint = checkpoint
+        whole, index = (folder / name for name in WEIGHT_FILES)
+        shards = set() if whole.is_file() else set(checkpoint.read(index).get("weight_map", {}).values())
+        self.files = [folder / Path(name).name for name in sorted(shards)] or [whole]
+        self._tensors: dict[str, Array] = {}
+        for path in self.files:
+            try:
+                self._tensors |= _map(path)
+            except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+                raise checkpoint.damaged(path, error) from error
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tensors
+
+    def __getitem__(self, name: str) -> Floats:
+        return as_float32(self.mapped(name))
+
+    def mapped(self, name: str) -> Array:
+        """The tensor as stored, still on disk."""
+        if name not in self._tensors:
+            raise self._checkpoint.refusal(f"{self.files[0]} has no float tensor {name!r}")
+        return self._tensors[name]
+
+
+def _map(path: Path) -> dict[str, Array]:
+    """The format is eight bytes of header length, a JSON header, and the tensors' bytes."""
+    content = np.asarray(np.memmap(path, dtype=np.uint8, mode="r"))
+    header_end = 8 + int.from_bytes(content[:8].tobytes(), "little")
+    if header_end > len(content):
+        raise ValueError("it is not a safetensors file; a clone made without Git LFS holds only a pointer")
+    tensors = {}
+    for name, entry in json.loads(content[8:header_end].tobytes()).items():
+        if name != "__metadata__" and entry["dtype"] in _FLOAT_TYPES:
+            start, stop = (header_end + offset for offset in entry["data_offsets"])
+            if stop > len(content):
+                raise ValueError("it is cut short")
+            tensor = content[start:stop].view(_FLOAT_TYPES[entry["dtype"]]).reshape(entry["shape"])
+            tensors[_plain_name(name)] = tensor
+    return tensors
+
+
+def _plain_name(name: str) -> str:
+    name = re.sub(r"^(bert|roberta)\.", "", name)
+    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
