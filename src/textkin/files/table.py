@@ -1,9 +1,13 @@
 """The table that every reader returns and every writer takes."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
-from textkin.support.errors import unknown
+from textkin.support.errors import TextkinError, unknown
+
+_encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 @dataclass
@@ -12,6 +16,8 @@ class Table:
 
     columns: dict[str, list[Any]]
     source: str = "the table"
+    # False when the names are ours, because the file had no header.
+    headed: bool = field(default=True, compare=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -26,21 +32,58 @@ class Table:
     def resolve(self, name: str) -> str:
         """Like `find`, but a missing column is an error that lists the others."""
         found = self.find(name)
-        if found is None:
-            raise unknown("column", name, self.columns, f"in {self.source}")
-        return found
+        if found is not None:
+            return found
+        error = unknown("column", name, self.columns, f"in {self.source}")
+        first_row = (cell_text(cell) for cells in self.columns.values() for cell in cells[:1])
+        if not self.headed and name.strip().casefold() in (text.strip().casefold() for text in first_row):
+            raise TextkinError(
+                f"{error} Its first row was read as data; if that is the header, pass --header."
+            )
+        raise error
 
     def texts(self, name: str) -> list[str]:
         """A column as text."""
         return [cell if type(cell) is str else cell_text(cell) for cell in self.columns[self.resolve(name)]]
 
 
+def is_blank(cell: object) -> bool:
+    """Whether a cell is missing or holds only white space."""
+    if isinstance(cell, str):
+        return not cell or cell.isspace()
+    return cell is None or (isinstance(cell, float) and cell != cell)
+
+
 def cell_text(cell: object) -> str:
-    """A cell as a person would type it."""
-    if cell is None or cell != cell:
+    """A cell as a person would type it. Lists and objects are JSON."""
+    if isinstance(cell, str):
+        return str(cell)
+    if is_blank(cell):
         return ""
     if isinstance(cell, bool):
         return "true" if cell else "false"
-    if isinstance(cell, float) and cell.is_integer():
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e21:
         return str(int(cell))
+    if isinstance(cell, list | tuple | dict):
+        return json_text(cell)
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
     return str(cell)
+
+
+def json_text(cell: object) -> str:
+    """A cell as JSON. NaN is null, a decimal keeps its digits, and a date is its ISO text."""
+    try:
+        return _encode_json(cell)
+    except (TypeError, ValueError):
+        pass
+    if isinstance(cell, dict):
+        pairs = (f"{_encode_json(cell_text(key))}: {json_text(value)}" for key, value in cell.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(cell, list | tuple):
+        return "[" + ", ".join(map(json_text, cell)) + "]"
+    if is_blank(cell):
+        return "null"
+    if isinstance(cell, Decimal) and cell.is_finite():
+        return str(cell)
+    return _encode_json(cell.isoformat() if hasattr(cell, "isoformat") else cell_text(cell))

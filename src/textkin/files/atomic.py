@@ -1,0 +1,84 @@
+"""Output that appears whole or not at all, and never in place of an input."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from textkin.files.streams import STDIN
+from textkin.support.errors import TextkinError
+
+
+@contextmanager
+def atomic_path(path: str | Path) -> Iterator[Path]:
+    """Yield an unused name beside `path`, with the same extension, that replaces `path` on success."""
+    # Resolved, so that a link keeps pointing at the new file.
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    temporary = target.with_name(f".textkin-{os.urandom(6).hex()}{Path(path).suffix[:20]}")
+    try:
+        if _is_stream(Path(path)):
+            yield Path(path)
+            return
+        yield temporary
+        if temporary.is_file():
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.is_file():
+                shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except OSError as error:
+        raise TextkinError(
+            f"Cannot write {path}: {error.strerror or error}. Check that the folder exists and has room, "
+            "that you may write there, and that no program has the file open."
+        ) from error
+    finally:
+        with suppress(OSError):
+            if temporary.is_dir():
+                shutil.rmtree(temporary)
+            else:
+                temporary.unlink()
+
+
+def check_destination(
+    path: str | Path, inputs: Iterable[str | Path] = (), overwrite_input: bool = False
+) -> None:
+    """Before the work starts, refuse an output file that cannot be written or that is one of `inputs`."""
+    try:
+        if _is_stream(Path(path)):
+            return
+        target = Path(os.path.realpath(Path(path).expanduser()))
+        if target.is_dir():
+            raise TextkinError(f"Cannot write {path}: it is a folder. Name a file.")
+        if not target.parent.is_dir():
+            raise TextkinError(
+                f"Cannot write {path}: there is no folder {Path(path).parent}. Create it first."
+            )
+        if not os.access(target.parent, os.W_OK | os.X_OK) or (
+            target.exists() and not os.access(target, os.W_OK)
+        ):
+            raise TextkinError(f"Cannot write {path}: permission denied. Choose another name or folder.")
+        clash = target.exists() and any(_is_part_of(target, source) for source in inputs)
+    except OSError as error:
+        raise TextkinError(f"Cannot write {path}: {error.strerror}. Choose another name.") from error
+    if clash and not overwrite_input:
+        raise TextkinError(
+            f"The output {path} is also an input, and would be replaced. "
+            "Choose another name, or pass --overwrite-input."
+        )
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a named pipe is written to, never replaced."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _is_part_of(target: Path, source: str | Path) -> bool:
+    try:
+        if str(source) == STDIN:
+            return os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()))
+        given = Path(source).expanduser()
+        return given.samefile(target) or (given.is_dir() and target.is_relative_to(given.resolve()))
+    except (OSError, ValueError, AttributeError):
+        return False

@@ -1,0 +1,223 @@
+"""Which columns of a table hold the texts and the ids."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from textkin.files.header import column_kind
+from textkin.files.names import name_words
+from textkin.files.table import Table, cell_text, is_blank
+from textkin.support.errors import TextkinError, listing
+from textkin.support.notices import note
+
+_CELLS_SAMPLED = 300
+_ID_NAMES = ("id", "_id")
+# A column with one of these names is the text, if no other has a name from the same or an earlier line.
+_TEXT_NAMES = (
+    "text|文本",
+    "name|title|content|body|sentence|question|query|名[称稱]|姓名|[标標][题題]|[内內]容|正文|句子|[问問][题題]",
+    "(company|product|item|full|customer|supplier|vendor) ?name|.{1,4}名[称稱]|品名",
+)
+_ID_NAME = r"(.* )?(id|uuid|guid|key|no)( \d)?|.*([编編序][号號]|[编編代][码碼])"
+_PAIR_NAMES = (("premise", "hypothesis"), ("source", "target"), ("query", "document"), ("question", "answer"))
+_PAIR_MARKS = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"), ("一", "二"))
+
+
+def text_columns(
+    table: Table, on: str | Sequence[str] | Mapping[str, float] | None, option: str = "--on"
+) -> dict[str, float]:
+    """The text columns and their weights, from `name:2,city`, a list or a dict; else the evident one."""
+    if on is None:
+        return {_evident_text_column(table, option): 1.0}
+    if isinstance(on, Mapping):
+        given: list[tuple[str, object]] = [(table.resolve(str(name)), weight) for name, weight in on.items()]
+    else:
+        given = [_weighted(table, part) for part in _parts(table, on, option)]
+    _check_distinct([name for name, _ in given], option)
+    return {name: _weight(weight, name, option) for name, weight in given}
+
+
+def column_list(table: Table, names: str | Sequence[str], option: str = "--block-on") -> list[str]:
+    """The columns named in `a,b` or in a list."""
+    return list(dict.fromkeys(map(table.resolve, _parts(table, names, option))))
+
+
+def pair_columns(table: Table, columns: str | Sequence[str] | None) -> tuple[str, str]:
+    """The two columns to score against each other."""
+    if columns is not None:
+        names = [table.resolve(part) for part in _parts(table, columns, "--columns")]
+        if len(names) != 2:
+            raise TextkinError(
+                f"--columns takes two columns, as A,B, and was given {len(names)}. "
+                f"Choose from: {listing(table.columns)}."
+            )
+        return names[0], names[1]
+    if len(table.columns) < 2:
+        raise TextkinError(
+            f"Pairs need two columns, and {table.source} has only {listing(table.columns)}. "
+            "Put each pair on one row; if it is there already, name what parts the two with --delimiter."
+        )
+    pair = _evident_pair(table)
+    if pair is None:
+        raise TextkinError(
+            f"Cannot tell which two columns of {table.source} hold the pairs. "
+            f"Name them with --columns A,B. Choose from: {listing(table.columns)}."
+        )
+    note(f"Comparing columns {pair[0]!r} and {pair[1]!r} of {table.source} (--columns overrides this).")
+    return pair
+
+
+def row_ids(table: Table, column: str | None, option: str = "--id") -> tuple[str | None, list[str]]:
+    """The id column (None if rows are numbered from 1) and each row's id as text."""
+    name = (
+        table.resolve(column) if column is not None else next(filter(None, map(table.find, _ID_NAMES)), None)
+    )
+    if name is None:
+        return None, list(map(str, range(1, len(table) + 1)))
+    ids = table.texts(name)
+    if len(set(ids)) == len(ids) and all(map(str.strip, ids)):
+        return name, ids
+    remedy = f"Give each row its own id, name another column with {option}, or " + (
+        "rename this one to have the rows numbered." if column is None else f"leave {option} out."
+    )
+    seen: dict[str, int] = {}
+    for number, value in enumerate(ids, 1):
+        if not value.strip():
+            raise TextkinError(f"Row {number:,} of {table.source} has no id in column {name!r}. {remedy}")
+        if seen.setdefault(value, number) != number:
+            break
+    raise TextkinError(
+        f"The id {value!r} is repeated in column {name!r} of {table.source}, "
+        f"in rows {seen[value]:,} and {number:,}. {remedy}"
+    )
+
+
+def _parts(table: Table, given: str | Sequence[str], option: str) -> list[str]:
+    """Split at commas, except those inside a column's name."""
+    if not isinstance(given, str):
+        parts = [str(part) for part in given] if hasattr(given, "__iter__") else [str(given)]
+    else:
+        pieces, parts = re.split("(?<=[,，])", given), []
+        while pieces:
+            runs = ("".join(pieces[:count]) for count in range(len(pieces), 0, -1))
+            run = next((run for run in runs if _names_column(table, run)), pieces[0])
+            parts.append(run if table.find(run) is not None else _without_comma(run).strip())
+            pieces = re.split("(?<=[,，])", rest) if (rest := "".join(pieces)[len(run) :]) else []
+        parts = [part for part in parts if part or table.find(part) is not None]
+    if not parts:
+        raise TextkinError(f"{option} names no column. Choose from: {listing(table.columns)}.")
+    return parts
+
+
+def _without_comma(run: str) -> str:
+    return run[:-1] if run.endswith((",", "，")) else run
+
+
+def _names_column(table: Table, run: str) -> bool:
+    name = _without_comma(run)
+    weighted = re.fullmatch(r"(.*)[:：][^,，]*", name, re.DOTALL)
+    return any(table.find(each) is not None for each in (run, name, weighted[1] if weighted else name))
+
+
+def _weighted(table: Table, part: str) -> tuple[str, object]:
+    weighted = re.fullmatch(r"(.*)[:：](.*)", part, re.DOTALL)
+    if weighted and table.find(part) is None:
+        return table.resolve(weighted[1]), weighted[2]
+    return table.resolve(part), 1.0
+
+
+def _weight(given: object, name: str, option: str) -> float:
+    try:
+        weight = float(str(given))
+    except ValueError:
+        weight = math.nan
+    if not 0 < weight < math.inf:
+        raise TextkinError(
+            f"The weight of column {name!r} in {option} is {given!r}. Give a number above 0, as in {name}:2."
+        )
+    return weight
+
+
+def _check_distinct(names: list[str], option: str) -> None:
+    if not names:
+        raise TextkinError(f"{option} names no column. Name at least one, or leave it out.")
+    for name in names:
+        if names.count(name) > 1:
+            raise TextkinError(
+                f"{option} names column {name!r} twice. Name it once, with a weight: {name}:2."
+            )
+
+
+def _wording(name: str) -> str:
+    return " ".join(name_words(name))
+
+
+def _sample(table: Table, name: str) -> list[object]:
+    cells = table.columns[name]
+    spread = [cell for cell in cells[:: max(1, len(cells) // _CELLS_SAMPLED)] if not is_blank(cell)]
+    return spread or [cell for cell in cells if not is_blank(cell)][:_CELLS_SAMPLED]
+
+
+def _candidates(table: Table) -> list[str]:
+    """The columns that hold words; failing that, those that hold codes."""
+    names = [name for name in table.columns if not re.fullmatch(_ID_NAME, _wording(name))]
+    kinds = {name: column_kind(_sample(table, name)) for name in names}
+    return [name for name in names if kinds[name] == "text"] or [
+        name for name in names if kinds[name] == "code"
+    ]
+
+
+def _without_labels(table: Table, names: list[str]) -> list[str]:
+    """Leave out columns such as a country or a class, whose few values recur."""
+    samples = {name: list(map(cell_text, _sample(table, name))) for name in names}
+    return [name for name, texts in samples.items() if len(texts) < 20 or len(set(texts)) > len(texts) / 5]
+
+
+def _evident_text_column(table: Table, option: str) -> str:
+    if len(table.columns) == 1:
+        return next(iter(table.columns))
+    candidates = _candidates(table)
+    filled = [name for name in table.columns if _sample(table, name)]
+    choices = [[name for name in filled if re.fullmatch(names, _wording(name))] for names in _TEXT_NAMES]
+    choices = [[name for name in named if name in candidates] or named for named in choices]
+    found = next(filter(None, choices), candidates)
+    if len(found) > 1:
+        found = _without_labels(table, found)
+    if len(found) != 1:
+        raise TextkinError(
+            f"Cannot tell which column of {table.source} holds the text. "
+            f"Name one or more with {option}. Choose from: {listing(table.columns)}."
+        )
+    note(f"Using column {found[0]!r} of {table.source} as the text ({option} overrides this).")
+    return found[0]
+
+
+def _evident_pair(table: Table) -> tuple[str, str] | None:
+    names = list(table.columns)
+    if len(names) == 2 and not any(name.casefold() in _ID_NAMES for name in names):
+        return names[0], names[1]
+    candidates = _candidates(table)
+    by_wording = {_wording(name): name for name in candidates} if table.headed else {}
+    twins = [
+        (name, by_wording[twin])
+        for wording, name in by_wording.items()
+        for twin in _twins(wording)
+        if twin in by_wording
+    ]
+    texts = [pair for pair in twins if re.search("text|sent|question|string|文本|句", pair[0].casefold())]
+    for pairs in (texts, twins):
+        if len(pairs) == 1:
+            return pairs[0]
+    if len(candidates) > 2:
+        candidates = _without_labels(table, candidates)
+    return (candidates[0], candidates[1]) if len(candidates) == 2 else None
+
+
+def _twins(wording: str) -> list[str]:
+    """What the second column of a pair would be called: `text b` for `text a`."""
+    twins = [second for first, second in _PAIR_NAMES if wording == first]
+    for first, second in _PAIR_MARKS:
+        twin, changes = re.subn(rf"\b{first}\b" if first.isascii() else f"{first}$", second, wording)
+        if changes == 1:
+            twins.append(twin)
+    return twins

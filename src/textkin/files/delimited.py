@@ -1,0 +1,73 @@
+"""Reading CSV, TSV and their kin, and plain lines."""
+
+import re
+
+from textkin.files import limits
+from textkin.files.delimiters import NAMES, detect_delimiter, is_padded, parse_delimiter, sample_of
+from textkin.files.grid import no_rows, table_from_rows
+from textkin.files.names import is_usual_name
+from textkin.files.options import ReadOptions
+from textkin.files.quoting import LINE_END, split_lines, split_rows
+from textkin.files.table import Table
+from textkin.support.notices import note, warn
+
+DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
+
+
+def parse_delimited(text: str, suffix: str, source: str, options: ReadOptions) -> Table:
+    """A table from text. Without a telling `suffix` it is one text a line, unless evidently delimited."""
+    text = text.rstrip("\r\n")
+    if not text or text.isspace():
+        raise no_rows(source)
+    lines = max(text.count("\n"), text.count("\r")) + 1
+    limits.check_shape(lines, 1, source)
+
+    delimiter = None if options.delimiter is None else parse_delimiter(options.delimiter)
+    if hint := re.match(rf'"?sep=([^"\r\n])"?[,;]*(?:{LINE_END})', text):
+        # Excel's own way for a file to name its delimiter.
+        text, delimiter = text[hint.end() :], delimiter or hint[1]
+    expected = DELIMITER_OF_SUFFIX.get(suffix)
+    sample = sample_of(text.lstrip("\r\n"))
+    if delimiter is None:
+        delimiter = detect_delimiter(sample, expected)
+        if delimiter not in (None, expected):
+            note(f"Read {source} as {NAMES[delimiter]}-separated (--delimiter overrides this).")
+    if delimiter is None:
+        if expected is None and not options.quotes:
+            return _plain_lines(text, source, options.header)
+        return _one_column(text, expected, source, options)
+
+    limits.check_shape(lines, text.count(delimiter) // lines + 1, source)
+    padded = options.delimiter is None and is_padded(sample, delimiter)
+    if padded:
+        note(f"Dropped the spaces round each {NAMES[delimiter]} in {source} (--delimiter keeps them).")
+        text = re.sub(
+            rf'((?<![^{delimiter} \r\n])"[^"]*+(?:""[^"]*+)*+")|(?<! ) *+([{delimiter}]) *', r"\1\2", text
+        )
+    return table_from_rows(split_rows(text, delimiter, options.quotes, source), source, options.header)
+
+
+def _one_column(text: str, expected: str | None, source: str, options: ReadOptions) -> Table:
+    if expected and expected in text and expected in re.sub(r'"[^"]*"', "", text):
+        note(f"Read {source} as one column, {NAMES[expected]}s and all (--delimiter overrides this).")
+    # Splitting at a character that is not there leaves only the quotes to be read.
+    absent = next(mark for mark in map(chr, range(0xE000, 0x110000)) if mark not in text)
+    header = options.header if expected else bool(options.header)
+    table = table_from_rows(split_rows(text, absent, options.quotes, source), source, header)
+    if expected is None and not header:
+        table.columns = {"text": table.columns.popitem()[1]}
+    return table
+
+
+def _plain_lines(text: str, source: str, header: bool | None) -> Table:
+    if header:
+        name, *lines = split_lines(text.lstrip("\r\n"))
+        if not lines:
+            raise no_rows(source, "Its only line was read as a header; leave out --header.")
+        return Table({name.strip() or "text": lines}, source)
+    lines = split_lines(text)
+    if header is None and is_usual_name(lines[0]):
+        warn(f"Read the first line of {source}, {lines[0]!r}, as a text. If it is a header, pass --header.")
+    elif header is None:
+        note(f"Read {source} as one text a line (--delimiter reads it as a table).")
+    return Table({"text": lines}, source, headed=False)

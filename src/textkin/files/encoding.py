@@ -1,0 +1,180 @@
+"""Bytes to text.
+
+In order: a byte-order mark; UTF-16 if there are NUL bytes and it reads well; strict UTF-8; the Chinese
+encoding that gives the larger share of common characters, if that is over half; cp1252. Bytes that read
+well in none of these are an error, never garbled text.
+"""
+
+import codecs
+import re
+from functools import cache
+from pathlib import Path
+
+from textkin.files.streams import read_bytes, source_name
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    ("\ufeff".encode("gb18030"), "gb18030"),
+)
+_CHINESE = {"gb18030": "GBK/GB18030", "cp950": "Big5", "big5hkscs": "Big5-HKSCS"}
+# Lead bytes of the punctuation and of the first-level (everyday) characters of each standard.
+_COMMON_LEADS = {"gb2312": (0xA1, 0xA3, *range(0xB0, 0xD8)), "big5": (0xA1, *range(0xA4, 0xC7))}
+_SAMPLE_SIZE = 200_000
+_EURO_HANDLER = "textkin-gbk-euro"
+_REMEDY = "Name its encoding with --encoding (such as utf-8, gb18030, big5, cp1252), or save it as UTF-8."
+
+
+def read_text(path: str | Path, encoding: str | None = None) -> str:
+    """The text of a file, which may be gzipped. Line ends are left as they are."""
+    return decode(read_bytes(path), source_name(path), encoding)
+
+
+def decode(data: bytes, source: str, encoding: str | None = None) -> str:
+    """Decode `data`, detecting the encoding unless it is given."""
+    encoding = encoding or next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    text = _decode_as(data, encoding, source) if encoding else _detect(data, source)
+    # DOS tools end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def _decode_as(data: bytes, encoding: str, source: str) -> str:
+    try:
+        return data.decode(encoding, _error_handler(encoding))
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise TextkinError(f"Line {line:,} of {source} is not valid {encoding}. {_REMEDY}") from None
+    except (LookupError, ValueError):
+        raise TextkinError(
+            f"There is no encoding {encoding!r}. Try utf-8, utf-16, gb18030, big5 or cp1252."
+        ) from None
+
+
+def _detect(data: bytes, source: str) -> str:
+    found = _as_utf16(data) if b"\0" in data else None
+    if found is None:
+        head = data[:4096]
+        if len(re.findall(rb"[\x00-\x08\x0e-\x19\x1c]", head)) > max(4, len(head) // 25):
+            raise TextkinError(
+                f"{source} does not look like text or a table. Save it as CSV, xlsx or plain text; "
+                "if it is text, name its encoding with --encoding."
+            )
+        try:
+            return data.decode("utf-8")
+        except UnicodeDecodeError as error:
+            found = _as_legacy(data, source, line=data.count(b"\n", 0, error.start) + 1)
+    note(f"Read {source} as {found[0]} (--encoding overrides this).")
+    return found[1]
+
+
+def _as_utf16(data: bytes) -> tuple[str, str] | None:
+    head = data[:_SAMPLE_SIZE]
+    orders = ["utf-16-le", "utf-16-be"]
+    if head[::2].count(0) > head[1::2].count(0):
+        orders.reverse()
+    for encoding in orders:
+        if text := _attempt(data, encoding):
+            sample = text[:4096]
+            plain = sum(
+                char < "\u0500" or char in _common("gb2312") or char in _common("big5") for char in sample
+            )
+            if plain > 0.7 * len(sample) and sample.count("\0") < 0.1 * len(sample):
+                return encoding.upper(), text
+    return None
+
+
+def _as_legacy(data: bytes, source: str, line: int) -> tuple[str, str]:
+    damaged = TextkinError(
+        f"{source} is mostly UTF-8, but line {line:,} is not: it is damaged or mixes encodings. "
+        "Mend that line, or force one encoding with --encoding."
+    )
+    as_utf8 = data.decode("utf-8", "ignore")
+    bad_bytes = len(data) - len(as_utf8.encode("utf-8"))
+    good_characters = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    if good_characters >= max(8, 3 * bad_bytes):
+        raise damaged
+
+    readings = {name: text for name in _CHINESE if (text := _attempt(data, name))}
+    if found := _best_chinese(readings, either_script=False):
+        return found
+    western = _attempt(data, "cp1252")
+    if western and good_characters < bad_bytes and _reads_as_western(western):
+        return "cp1252", western
+    if found := _best_chinese(readings, either_script=True):
+        return found
+    if good_characters >= bad_bytes:
+        raise damaged
+    raise TextkinError(f"Cannot tell the encoding of {source}: line {line:,} is not UTF-8. {_REMEDY}")
+
+
+def _best_chinese(readings: dict[str, str], either_script: bool) -> tuple[str, str] | None:
+    """`either_script` lets in traditional text saved as GBK, which the first round finds uncommon."""
+    best, best_share = None, 0.5
+    for encoding, text in readings.items():
+        common = _common("gb2312" if encoding == "gb18030" else "big5")
+        if either_script:
+            common = _common("gb2312") | _common("big5") | _common_by_second_level()
+        runs = _non_ascii_runs(text)
+        # A Western accent and the letter after it, as in "°C" or "Än", can pass for one Big5 character.
+        if all(len(run) == 1 and run.encode(encoding, "replace")[-1] < 0x80 for run in runs):
+            continue
+        characters = "".join(runs)
+        share = sum(map(common.__contains__, characters)) / len(characters)
+        if share > best_share:
+            best, best_share = (_CHINESE[encoding], text), share
+    return best
+
+
+def _reads_as_western(text: str) -> bool:
+    """Western languages scatter their accents; other scripts read as cp1252 give long runs of them."""
+    runs = _non_ascii_runs(text)
+    in_long_runs = sum(len(run) for run in runs if len(set(run)) >= 4)
+    return in_long_runs <= 0.3 * sum(map(len, runs))
+
+
+def _non_ascii_runs(text: str) -> list[str]:
+    pattern = re.compile(r"[^\x00-\x7f]+")
+    first = pattern.search(text)
+    return pattern.findall(text, first.start(), first.start() + _SAMPLE_SIZE) if first else []
+
+
+@cache
+def _common(standard: str) -> frozenset[str]:
+    return _characters(standard, _COMMON_LEADS[standard])
+
+
+@cache
+def _common_by_second_level() -> frozenset[str]:
+    return _characters("gb2312", tuple(range(0xD8, 0xF8)))
+
+
+def _characters(standard: str, leads: tuple[int, ...]) -> frozenset[str]:
+    trails = (*range(0x40, 0x7F), *range(0xA1, 0xFF))
+    decoded = (bytes((lead, trail)).decode(standard, "ignore") for lead in leads for trail in trails)
+    return frozenset(char for char in decoded if not char.isascii())
+
+
+def _attempt(data: bytes, encoding: str) -> str | None:
+    try:
+        return data.decode(encoding, _error_handler(encoding))
+    except UnicodeDecodeError:
+        return None
+
+
+def _error_handler(encoding: str) -> str:
+    return _EURO_HANDLER if codecs.lookup(encoding).name in ("gbk", "gb18030") else "strict"
+
+
+def _euro_sign(error: UnicodeError) -> tuple[str, int]:
+    """Chinese Windows saves the euro sign as the byte 0x80, which Python's codecs refuse."""
+    if isinstance(error, UnicodeDecodeError) and error.object[error.start] == 0x80:
+        return "€", error.start + 1
+    raise error
+
+
+codecs.register_error(_EURO_HANDLER, _euro_sign)

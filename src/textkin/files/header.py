@@ -1,0 +1,194 @@
+"""Where the header of a table is, if it has one.
+
+Each cell of a candidate row is weighed against the cells below it. A usual column name, or a word above
+numbers, speaks for a header; a number above numbers, a sentence or a value that recurs speaks against.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from textkin.files.names import is_usual_name
+from textkin.files.table import cell_text, is_blank
+
+Row = Sequence[Any]
+
+_EVIDENT = 3
+_MOST_TITLE_ROWS = 30
+_MOST_TITLE_ROWS_IN_ONE_COLUMN = 5
+_ROWS_COMPARED = 50
+_COLUMNS_COMPARED = 60
+_NUMBER = re.compile(r"[-+(]?[$€£¥￥]?\.?\d[\d.,:/ TZ+年月日-]*(?:[eE][-+]?\d+)?[%)元]?")
+_CODE = re.compile(r"(?=.*[\d@])[!-~]+")
+
+
+@dataclass(frozen=True)
+class Header:
+    """`row` is None for a table with no header. The rows above `row` are titles."""
+
+    row: int | None
+    sure: bool = True
+
+
+def cell_kind(cell: object) -> str:
+    """`blank`, `number` (dates and truth values too), `code` (`A-17`, an email address) or `text`."""
+    if is_blank(cell):
+        return "blank"
+    if not isinstance(cell, str):
+        return "number"
+    start = cell.strip()[:100]
+    if _NUMBER.fullmatch(start) or start.lower() in ("true", "false"):
+        return "number"
+    return "code" if _CODE.fullmatch(start) else "text"
+
+
+def column_kind(cells: Sequence[Any]) -> str:
+    """The kind that nine in ten of the filled cells share, else `text`."""
+    kinds = [kind for kind in map(cell_kind, cells) if kind != "blank"]
+    if not kinds:
+        return "blank"
+    numbers, codes = kinds.count("number"), kinds.count("code")
+    if numbers >= 0.9 * len(kinds):
+        return "number"
+    return "code" if numbers + codes >= 0.9 * len(kinds) else "text"
+
+
+def filled(row: Row) -> list[Any]:
+    """The cells that hold something."""
+    return [cell for cell in row if not is_blank(cell)]
+
+
+def has_usual_names(row: Row) -> bool:
+    """Whether a row of two or more cells is a header by its wording alone."""
+    cells = filled(row[:_COLUMNS_COMPARED])
+    usual = sum(map(is_usual_name, cells))
+    return len(cells) >= 2 and (usual >= 2 or (usual == 1 and all(map(_is_identifier, cells))))
+
+
+def find_header(rows: Sequence[Row], required: bool = False) -> Header:
+    """Look at the top of `rows`, some of which are filled. `required`: the user says that there is one."""
+    top: dict[int, Row] = {}
+    for position, row in enumerate(rows):
+        if filled(row):
+            top[position] = row[:_COLUMNS_COMPARED] if filled(row[:_COLUMNS_COMPARED]) else filled(row)
+            if len(top) > _MOST_TITLE_ROWS + _ROWS_COMPARED:
+                break
+    if all(len(filled(row)) == 1 for row in top.values()):
+        return _in_one_column({position: filled(row)[0] for position, row in top.items()}, required)
+
+    positions, sample = list(top), list(top.values())
+    weights = {0: _weigh(sample[0], sample[1:])}
+    best, widest_above = 0, len(filled(sample[0]))
+    for index in range(1, min(len(sample), _MOST_TITLE_ROWS)):
+        row, width = sample[index], len(filled(sample[index]))
+        after_gap = positions[index] > positions[index - 1] + 1
+        if width > widest_above or (after_gap and width == widest_above > 1):
+            weights[index] = _weigh(row, sample[index + 1 :])
+            if _displaces(row, weights[index], sample[best], weights[best], widest_above):
+                best = index
+        widest_above = max(widest_above, width)
+    weight = weights[best]
+    if required or weight >= 0:
+        return Header(positions[best], sure=required or weight >= 2)
+    return Header(None, sure=weight <= -2)
+
+
+def _displaces(row: Row, weight: int, earlier: Row, earlier_weight: int, widest_above: int) -> bool:
+    """Whether `row` is the header, which makes a title of the earlier candidate."""
+    if widest_above == 1:
+        could_head = is_usual_name(filled(earlier)[0]) or is_blank(earlier[0])
+        return weight >= (_EVIDENT if could_head else 0)
+    if has_usual_names(earlier):
+        return has_usual_names(row) and weight > earlier_weight
+    if has_usual_names(row):
+        return weight >= _EVIDENT
+    return weight >= _EVIDENT and len(filled(row)) > widest_above
+
+
+def _in_one_column(cells: dict[int, Any], required: bool) -> Header:
+    positions, values = list(cells), list(cells.values())
+    usual = [index for index, cell in enumerate(values) if is_usual_name(cell)]
+    if len(usual) in (1, 2) and 0 < usual[-1] < min(_MOST_TITLE_ROWS_IN_ONE_COLUMN, len(values) - 1):
+        index = usual[-1]
+        if positions[index] > positions[index - 1] + 1 and (usual[0] > 0 or index == 1):
+            return Header(positions[index], sure=False)
+    if required or usual[:1] == [0]:
+        return Header(positions[0])
+    weight = _weigh_cell(values[0], values[1:])
+    return Header(positions[0], sure=weight >= _EVIDENT) if weight >= 2 else Header(None, sure=weight < 0)
+
+
+def _weigh(row: Row, below: Sequence[Row]) -> int:
+    """Above zero speaks for a header."""
+    # Files joined end to end repeat their header, and duplicates repeat their first row: neither tells.
+    others = [other for other in below[:_ROWS_COMPARED] if other != row]
+    votes = [
+        _weigh_cell(cell, filled([other[index] for other in others if index < len(other)]))
+        for index, cell in enumerate(row)
+        if not is_blank(cell)
+    ]
+    for_header = sum(vote for vote in votes if vote >= _EVIDENT)
+    # Years and survey questions make odd names, so they count for little beside an evident one.
+    if for_header and (votes[0] >= _EVIDENT or for_header > _EVIDENT) and _counts_up(row):
+        return for_header
+    if for_header:
+        return sum(vote for vote in votes if vote != -2)
+    return sum(votes)
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether the row's numbers, if any, are rising years or dates, as the headings of a report are."""
+    numbers = [cell_text(cell).strip() for cell in row if cell_kind(cell) == "number"]
+    return numbers == sorted(set(numbers)) and all(re.match(r"(19|20)\d\d(\D|$)", text) for text in numbers)
+
+
+def _weigh_cell(cell: object, below: Sequence[Any]) -> int:
+    kind, kind_below = cell_kind(cell), column_kind(below)
+    if kind == "number":
+        return -_EVIDENT if kind_below in ("number", "code", "blank") else -1
+    text = cell_text(cell).strip()
+    texts = [cell_text(other).strip()[:200] for other in below]
+    if text in texts:
+        return 0 if is_usual_name(text) else -_EVIDENT
+    if is_usual_name(text):
+        return _EVIDENT + 1
+    if text.lower() in ("na", "n/a", "nan", "null", "none", "-", "?"):
+        return -1
+    if kind_below == "number":
+        return _EVIDENT
+    if kind_below == "code":
+        if kind == "text":
+            return _EVIDENT
+        return -_EVIDENT if _shape(text) in map(_shape, texts) else 0
+    return _weigh_wording(text, texts)
+
+
+def _weigh_wording(text: str, below: Sequence[str]) -> int:
+    words, han = len(text.split()), len(re.findall("[\u4e00-\u9fff]", text[:200]))
+    if len(text) > 50 or words > 5 or han > 8 or (len(text) > 4 and text[-1] in ".?!。？！"):
+        return -2
+    if not below:
+        return 0
+    if _is_identifier(text) and sum(map(_is_identifier, below)) <= 0.1 * len(below):
+        all_lower_case = all(other.isascii() and other.islower() for other in below)
+        return 1 if all_lower_case and "_" not in text else 2
+    pieces = _pieces(text)
+    if (words > 1 or han > 2) and any(pieces & _pieces(other) for other in below):
+        return -2
+    if 3 * len(text) <= sorted(map(len, below))[len(below) // 2]:
+        return 1
+    return -1 if words > 1 or han > 4 else 0
+
+
+def _is_identifier(cell: object) -> bool:
+    return isinstance(cell, str) and re.fullmatch(r"[a-z_][a-z\d_]{0,30}", cell.strip()) is not None
+
+
+def _shape(code: str) -> str:
+    return re.sub(r"[A-Za-z]+", "a", re.sub(r"\d+", "0", code))
+
+
+def _pieces(text: str) -> set[str]:
+    """Words, and pairs of Han characters."""
+    return {*re.findall("[a-z]{2,}", text.lower()), *re.findall("(?=([\u4e00-\u9fff]{2}))", text)}

@@ -1,0 +1,151 @@
+"""Reading JSON and JSON Lines, and turning records into columns."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from textkin.files import limits
+from textkin.files.grid import no_rows, table_from_rows
+from textkin.files.names import distinct
+from textkin.files.table import Table
+from textkin.support.errors import TextkinError, listing
+from textkin.support.notices import note, warn
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+_SURROGATE_ESCAPE = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\\\|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
+
+
+def looks_like_json(text: str) -> bool:
+    """Whether text of no known format starts with a JSON object, or is one JSON array."""
+    start = _skip_space(text, 0)
+    if re.compile(r'(\[\s*)?\{\s*"[^"\n]*"\s*:').match(text, start):
+        return True
+    try:
+        return text.startswith("[", start) and isinstance(json.loads(text), list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def parse_json(text: str, source: str, header: bool | None) -> Table:
+    """A table from a JSON array, an object that holds one, or a run of JSON values such as JSON Lines."""
+    values = _values(_without_lone_surrogates(text, source), source)
+    if len(values) == 1:
+        only = values[0]
+        if isinstance(only, list):
+            values = only
+        elif isinstance(only, dict) and not _is_one_record(only):
+            return _from_object(only, source)
+    return _from_values(values, source, header)
+
+
+def table_from_records(records: Sequence[Mapping[Any, Any]], source: str) -> Table:
+    """A column for every key that any record has, in order of appearance."""
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    limits.check_shape(len(records), len(keys), source)
+    columns = ([record.get(key) for record in records] for key in keys)
+    return Table(dict(zip(distinct(map(str, keys), source), columns, strict=True)), source)
+
+
+def _values(text: str, source: str) -> list[Any]:
+    repeats: list[str] = []
+
+    def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        record = dict(pairs)
+        if len(record) < len(pairs):
+            keys = distinct((key for key, _ in pairs), source, quiet=bool(repeats))
+            repeats.append(keys[0])
+            return dict(zip(keys, (value for _, value in pairs), strict=True))
+        return record
+
+    decoder = json.JSONDecoder(object_pairs_hook=as_dict, parse_float=_number, strict=False)
+    values, position = [], _skip_space(text, 0)
+    try:
+        while position < len(text):
+            value, end = decoder.raw_decode(text, position)
+            values.append(value)
+            position = _skip_space(text, end)
+    except json.JSONDecodeError as error:
+        raise TextkinError(
+            f"{source} is not valid JSON at line {error.lineno:,}, column {error.colno:,}: {error.msg}. "
+            "Mend it there; textkin reads an array of objects, or one object a line."
+        ) from None
+    except (RecursionError, ValueError):
+        line = text.count("\n", 0, position) + 1
+        raise TextkinError(
+            f"The JSON value from line {line:,} of {source} is nested too deeply or holds a number of "
+            "thousands of digits. Flatten it, or put the number in quotes."
+        ) from None
+    return values
+
+
+def _number(spelling: str) -> Any:
+    """A float, unless that would lose digits."""
+    number = float(spelling)
+    if (len(spelling) < 16 and "e" not in spelling.lower()) or repr(number) == spelling:
+        return number
+    from decimal import Decimal, InvalidOperation
+
+    try:
+        exact = Decimal(spelling)
+    except InvalidOperation:
+        return spelling
+    return number if exact in (Decimal(repr(number)), Decimal(f"{number:.17g}")) else exact
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _without_lone_surrogates(text: str, source: str) -> str:
+    """Half of an emoji, left by a program that cut a text short, is no character and cannot be saved."""
+    if not any(found[1] for found in re.finditer(_SURROGATE_ESCAPE, text)):
+        return text
+    warn(f"{source} holds halves of characters (lone surrogates). Each was replaced with U+FFFD.")
+    return re.sub(_SURROGATE_ESCAPE, lambda found: "\\ufffd" if found[1] else found[0], text)
+
+
+def _is_one_record(record: dict[str, Any]) -> bool:
+    """A lone object is a row, unless it is made of collections or wraps a list of objects."""
+    if "text" in record and isinstance(record["text"], str):
+        return True
+    nested = [value for value in record.values() if isinstance(value, list | dict)]
+    return not record or (len(nested) < len(record) and not any(map(_is_record_list, nested)))
+
+
+def _is_record_list(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _from_object(whole: dict[str, Any], source: str) -> Table:
+    lists = [key for key, value in whole.items() if _is_record_list(value)]
+    if len(lists) == 1:
+        note(f"Read the rows of {source} from its {lists[0]!r} list.")
+        return table_from_records(whole[lists[0]], source)
+    values = list(whole.values())
+    if not lists and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return Table(whole, source)
+    raise TextkinError(
+        f"Cannot tell which part of {source} is the table; its keys are {listing(whole)}. "
+        "Save it as an array of objects, or as one object a line."
+    )
+
+
+def _from_values(values: list[Any], source: str, header: bool | None) -> Table:
+    if not values:
+        raise no_rows(source)
+    limits.check_shape(len(values), 1, source)
+    kinds = [type(value) if isinstance(value, list | dict) else str for value in values]
+    if len(set(kinds)) > 1:
+        odd = next(number for number, kind in enumerate(kinds, 1) if kind is not kinds[0])
+        raise TextkinError(
+            f"Item {odd:,} of {source} is not of the same kind as the first. "
+            "Make them all objects, all arrays or all texts."
+        )
+    if kinds[0] is dict:
+        return table_from_records(values, source)
+    if kinds[0] is list:
+        return table_from_rows(values, source, header, blank=None)
+    return Table({"text": values}, source)
