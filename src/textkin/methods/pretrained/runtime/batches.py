@@ -13,7 +13,7 @@ from textkin.support.threads import in_parallel, using_threads
 # Ids and token types, special tokens included.
 Input = tuple[list[int], list[int]]
 
-_CPU_BATCH_TOKENS = 384
+_CPU_BATCH_TOKENS = 512
 _GPU_BATCH_TOKENS = 16_384
 _CHARACTERS_AT_ONCE = 1_000_000
 _TEXTS_AT_ONCE = 16_384

@@ -99,6 +99,17 @@ class Checkpoint:
     def usage_config(self) -> Config:
         return self.read(self.folder / "config_sentence_transformers.json")
 
+    def check_input(self, task: str) -> None:
+        """Refuse a checkpoint that is fed anything but plain text for this task."""
+        config = self.input_config
+        if config.get("transformer_task", task) != task:
+            raise self.refusal(f"its task is {config['transformer_task']}, not {task}")
+        for setting in ("query_expansion", "processing_kwargs"):
+            if config.get(setting):
+                raise self.refusal(f"textkin cannot reproduce its setting {setting}")
+        if "message" in config.get("modality_config", {}):
+            raise self.refusal("it wraps its input in a chat template")
+
     def has_architecture(self, ending: str) -> bool:
         return any(str(name).endswith(ending) for name in self.config.get("architectures") or [])
 

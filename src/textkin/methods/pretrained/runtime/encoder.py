@@ -41,7 +41,7 @@ class SentenceEncoder:
             raise checkpoint.refusal(
                 "it scores pairs and gives no vectors", f"Use the method cross-encoder:model={model}."
             )
-        _check_input_config(checkpoint)
+        checkpoint.check_input("feature-extraction")
         self.prompts = _prompts(checkpoint)
         self._pooling = pooling = Pooling(checkpoint)
         first_token_only = pooling.modes == ["cls"] and pooling.includes_prompt
@@ -104,17 +104,6 @@ class SentenceEncoder:
         if self._pooling.normalises:
             means[sizes > 1] = normalise(means[sizes > 1])
         return means
-
-
-def _check_input_config(checkpoint: Checkpoint) -> None:
-    config = checkpoint.input_config
-    if config.get("transformer_task", "feature-extraction") != "feature-extraction":
-        raise checkpoint.refusal(f"its task is {config['transformer_task']}, not feature extraction")
-    for setting in ("query_expansion", "processing_kwargs"):
-        if config.get(setting):
-            raise checkpoint.refusal(f"textkin cannot reproduce its setting {setting}")
-    if "message" in config.get("modality_config", {}):
-        raise checkpoint.refusal("it wraps its input in a chat template")
 
 
 def _prompts(checkpoint: Checkpoint) -> dict[Role, str]:

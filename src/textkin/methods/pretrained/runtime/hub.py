@@ -18,6 +18,7 @@ from textkin.support.errors import TextkinError, require
 from textkin.support.notices import note
 from textkin.support.progress import progress
 
+_SECONDS_TO_ANSWER = 20
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _CONFIG_FILE = re.compile(
     r"(config|tokenizer_config|config_sentence_transformers|sentence_[\w-]+_config|added_tokens)\.json"
@@ -84,7 +85,9 @@ def _download(name: str) -> Checkpoint:
 
     try:
         with _without_xet(endpoint is not None):
-            return _fetch_needed(name, hub.HfApi(endpoint=endpoint).list_repo_files(name), fetch)
+            # Unlike the call that lists files, this one has a time limit and does not retry a dead host.
+            listing = hub.HfApi(endpoint=endpoint).model_info(name, timeout=_SECONDS_TO_ANSWER)
+            return _fetch_needed(name, [file.rfilename for file in listing.siblings or []], fetch)
     except TextkinError:
         raise
     except Exception as error:  # the hub's errors derive from whichever HTTP client its version uses
@@ -142,11 +145,11 @@ def _without_xet(mirrored: bool) -> Iterator[None]:
 
 def _progress_bar(label: str, bars: ExitStack) -> type:
     """A tqdm class for the hub to report to, which draws nothing and passes the bytes to our progress."""
-    from tqdm import tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(total=options.get("total"), disable=True)
+            super().__init__(total=options.get("total"), disable=True)  # type: ignore[no-untyped-call]
             self.advance = bars.enter_context(progress(label, options.get("total")))
             self.advance(options.get("initial", 0))
 

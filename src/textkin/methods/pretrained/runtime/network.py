@@ -20,7 +20,7 @@ Precision = Literal["int8", "fp32"]
 Device = Literal["auto", "cpu", "cuda"]
 
 # Raise it with any change to what graph.py or quantise.py write.
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _PURPOSE = "Running a transformer"
 
@@ -42,13 +42,15 @@ def _runtime() -> Any:
     return require("onnxruntime", "transformer", _PURPOSE)
 
 
-def _open(model: Path | bytes, gpu: bool) -> Any:
+def _open(model: Path | bytes, gpu: bool, optimise: bool = False) -> Any:
     runtime = _runtime()
     options = runtime.SessionOptions()
     # One run for each core beats one run across all: the many small operators do not split well.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # planned for each shape, and our shapes seldom repeat
     options.log_severity_level = 4  # its errors reach us as exceptions
+    if not optimise:
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # TF32 keeps ten bits of each factor, which would part the GPU's scores from the CPU's.
     providers = [(_CUDA, {"use_tf32": 0}), _CPU] if gpu else [_CPU]
     return runtime.InferenceSession(model if isinstance(model, bytes) else str(model), options, providers)
@@ -181,7 +183,7 @@ class _PublishedNetwork(Network):
     def __init__(self, checkpoint: Checkpoint, path: Path, gpu: bool) -> None:
         self._checkpoint = checkpoint
         try:
-            self.session = _open(path, gpu)
+            self.session = _open(path, gpu, optimise=True)
         except Exception as error:
             raise checkpoint.damaged(path, error) from error
         self._inputs = {

@@ -7,9 +7,13 @@ from typing import Any
 
 from textkin.methods.pretrained.runtime.checkpoint import TOKENIZER_FILES, Checkpoint
 from textkin.support.errors import require
+from textkin.support.notices import counted, warn
 from textkin.support.threads import thread_count
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_FEWEST_IN_PARALLEL = 64
+_MOST_UNKNOWN = 0.25
+_WORDPIECE_KINDS = ("bert", "distilbert", "electra")
 _BERT_SPECIALS = {"unk": "[UNK]", "sep": "[SEP]", "pad": "[PAD]", "cls": "[CLS]", "mask": "[MASK]"}
 
 
@@ -43,6 +47,9 @@ class Tokenizer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint
         self._tokenizer = _load(checkpoint)
+        unknown = getattr(self._tokenizer.model, "unk_token", None) or "<unk>"
+        self._unknown = self._tokenizer.token_to_id(unknown)
+        self._warned = False
 
     def frame(self, texts: int) -> Frame:
         frame = Frame(self._tokenizer.encode(*["a"] * texts))
@@ -55,9 +62,23 @@ class Tokenizer:
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
         """Every token of each text, without special tokens."""
         valid = [_SURROGATE.sub("\ufffd", text) for text in texts]
-        if thread_count() == 1 or len(valid) == 1:  # the batch call starts a thread for every core
-            return [self._tokenizer.encode(text, add_special_tokens=False).ids for text in valid]
-        return [found.ids for found in self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
+        if thread_count() > 1 and len(valid) >= _FEWEST_IN_PARALLEL:  # the batch call starts its own threads
+            rows = [found.ids for found in self._tokenizer.encode_batch_fast(valid, add_special_tokens=False)]
+        else:
+            rows = [self._tokenizer.encode(text, add_special_tokens=False).ids for text in valid]
+        self._warn_of_unknown(rows)
+        return rows
+
+    def _warn_of_unknown(self, rows: list[list[int]]) -> None:
+        if self._warned:
+            return
+        unread = sum(row.count(self._unknown) > _MOST_UNKNOWN * len(row) for row in rows)
+        if unread:
+            self._warned = True
+            warn(
+                f"{self._checkpoint.name} has no tokens for much of {counted(unread, 'text')}, and cannot "
+                "tell one unknown word from another. Choose a model made for the texts' language."
+            )
 
 
 def _load(checkpoint: Checkpoint) -> Any:
@@ -68,8 +89,12 @@ def _load(checkpoint: Checkpoint) -> Any:
     kind = kind.removesuffix("Fast").removesuffix("Tokenizer").lower() or checkpoint.config.get(
         "model_type", ""
     )
-    known = {("tokenizer.json",): (kind,), ("vocab.txt",): ("bert", "distilbert", "electra")}
-    if files is None or kind not in known.get(files, ("roberta",)):
+    readable = {
+        "tokenizer.json": True,
+        "vocab.txt": kind in _WORDPIECE_KINDS,
+        "vocab.json": kind == "roberta",
+    }
+    if files is None or not readable[files[0]]:
         raise checkpoint.refusal(
             "it has no tokenizer.json, nor the plain vocabulary of BERT or RoBERTa",
             "Write one with AutoTokenizer.from_pretrained(NAME).save_pretrained(FOLDER).",
@@ -83,7 +108,7 @@ def _load(checkpoint: Checkpoint) -> Any:
         raise checkpoint.damaged(body / files[0], error) from error
     tokenizer.no_truncation()
     tokenizer.no_padding()
-    if kind in known["vocab.txt",]:
+    if kind in _WORDPIECE_KINDS:
         # As in transformers, tokenizer_config.json overrules the normaliser in tokenizer.json.
         tokenizer.normalizer = library.normalizers.BertNormalizer(
             handle_chinese_chars=config.get("tokenize_chinese_chars", True),

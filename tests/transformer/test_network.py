@@ -1,0 +1,114 @@
+"""The cache of built graphs, and the choice of device."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from safetensors.numpy import load_file, save_file
+
+from textkin.methods.pretrained.runtime import graph, network
+from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
+from textkin.methods.pretrained.runtime.quantise import quantise
+from textkin.support.errors import TextkinError
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+
+def encode(folder, *settings):
+    return SentenceEncoder(str(folder), *settings).encode(["the cat", "取消宽带"])
+
+
+def test_weights_keep_seven_bits_and_a_zero_column():
+    matrix = np.array([[1.0, 0.0, -8.0], [-0.3, 0.0, 5.0]], dtype=np.float32)
+    integers, scales = quantise(matrix)
+    assert integers.tolist() == [[63, 0, -63], [-19, 0, 39]]
+    assert (np.abs(integers * scales - matrix) <= scales / 2).all()
+
+
+def test_the_graph_is_built_once(folder, graph_cache, monkeypatch):
+    first = encode(folder)
+    monkeypatch.setattr(graph, "build_graph", lambda *_, **__: pytest.fail("built again"))
+    assert_array_equal(encode(folder), first)
+    assert [path.name.partition("-")[2] for path in graph_cache.iterdir()] == [
+        f"int8-v{network.GRAPH_FORMAT}.onnx"
+    ]
+
+
+def test_new_weights_in_the_same_folder_get_a_new_graph(folder):
+    before, path = encode(folder), folder / "model.safetensors"
+    tensors, written = load_file(path), path.stat().st_mtime
+    tensors["encoder.layer.1.output.LayerNorm.bias"] += 1
+    save_file(tensors, path)
+    os.utime(path, (written + 1, written + 1))
+    assert_allclose(encode(folder), before + 1, atol=1e-5)
+
+
+def test_a_damaged_graph_is_replaced(folder, graph_cache):
+    first = encode(folder)
+    (path,) = graph_cache.iterdir()
+    whole = path.read_bytes()
+    path.write_bytes(whole[:500])
+    assert_array_equal(encode(folder), first)
+    assert path.read_bytes() == whole
+
+
+def test_a_full_disk_costs_only_the_cache(folder, graph_cache, monkeypatch, caplog):
+    def fail(path, content):
+        path.touch()
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    assert encode(folder).shape == (2, 32)
+    assert "No space left on device" in caplog.text
+    assert not list(graph_cache.iterdir())
+
+
+@pytest.mark.parametrize("package", ["onnxruntime", "onnx", "tokenizers"])
+def test_a_missing_package_names_the_extra(folder, monkeypatch, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(TextkinError, match=r"textkin\[transformer\]"):
+        encode(folder)
+
+
+@pytest.fixture
+def pretend_cuda(monkeypatch):
+    """Offers a CUDA provider whose sessions really run on the CPU, and records the providers asked for."""
+    real, asked = onnxruntime.InferenceSession, []
+
+    def pretend(starts):
+        def session(model, options, providers):
+            asked.append([provider if isinstance(provider, str) else provider[0] for provider in providers])
+            opened = real(model, options, [CPU])
+            if starts:
+                opened.get_providers = asked[-1].copy
+            return opened
+
+        monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
+        monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+        return asked
+
+    return pretend
+
+
+def test_a_gpu_is_used_when_present_and_runs_fp32(folder, pretend_cuda):
+    asked = pretend_cuda(starts=True)
+    assert_allclose(encode(folder, "int8", "auto"), encode(folder, "fp32", "cpu"))
+    assert asked == [[CUDA, CPU], [CPU]]
+
+
+def test_a_gpu_that_does_not_start(folder, pretend_cuda, caplog):
+    pretend_cuda(starts=False)
+    assert_allclose(encode(folder, "int8", "auto"), encode(folder, "int8", "cpu"))
+    assert "could not start CUDA" in caplog.text
+    with pytest.raises(TextkinError, match="could not start CUDA"):
+        encode(folder, "int8", "cuda")
+
+
+def test_cuda_without_its_package(folder, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CPU])
+    with pytest.raises(TextkinError, match="onnxruntime-gpu"):
+        encode(folder, "int8", "cuda")
