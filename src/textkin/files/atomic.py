@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from textkin.files.streams import STDIN
+from textkin.files.streams import STDIN, local_path
 from textkin.support.errors import TextkinError
 
 
@@ -15,7 +15,7 @@ from textkin.support.errors import TextkinError
 def atomic_path(path: str | Path) -> Iterator[Path]:
     """Yield an unused name beside `path`, with the same extension, that replaces `path` on success."""
     # Resolved, so that a link keeps pointing at the new file.
-    target = Path(os.path.realpath(Path(path).expanduser()))
+    target = Path(os.path.realpath(local_path(path)))
     temporary = target.with_name(f".textkin-{os.urandom(6).hex()}{Path(path).suffix[:20]}")
     try:
         if _is_stream(Path(path)):
@@ -48,7 +48,7 @@ def check_destination(
     try:
         if _is_stream(Path(path)):
             return
-        target = Path(os.path.realpath(Path(path).expanduser()))
+        target = Path(os.path.realpath(local_path(path)))
         if target.is_dir():
             raise TextkinError(f"Cannot write {path}: it is a folder. Name a file.")
         if not target.parent.is_dir():
@@ -78,7 +78,7 @@ def _is_part_of(target: Path, source: str | Path) -> bool:
     try:
         if str(source) == STDIN:
             return os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()))
-        given = Path(source).expanduser()
+        given = local_path(source)
         return given.samefile(target) or (given.is_dir() and target.is_relative_to(given.resolve()))
     except (OSError, ValueError, AttributeError):
         return False

@@ -16,9 +16,9 @@ DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 
 def parse_delimited(text: str, suffix: str, source: str, options: ReadOptions) -> Table:
     """A table from text. Without a telling `suffix` it is one text a line, unless evidently delimited."""
-    text = text.rstrip("\r\n")
     if not text or text.isspace():
         raise no_rows(source)
+    text = _without_trailing_lines(text)
     lines = max(text.count("\n"), text.count("\r")) + 1
     limits.check_shape(lines, 1, source)
 
@@ -47,11 +47,17 @@ def parse_delimited(text: str, suffix: str, source: str, options: ReadOptions) -
     return table_from_rows(split_rows(text, delimiter, options.quotes, source), source, options.header)
 
 
+def _without_trailing_lines(text: str) -> str:
+    """Drop the empty lines at the end, but not the spaces that end the last cell."""
+    end = len(text.rstrip(" \r\n"))
+    return text[: len(text) - len(text[end:].lstrip(" "))]
+
+
 def _one_column(text: str, expected: str | None, source: str, options: ReadOptions) -> Table:
     if expected and expected in text and expected in re.sub(r'"[^"]*"', "", text):
         note(f"Read {source} as one column, {NAMES[expected]}s and all (--delimiter overrides this).")
     # Splitting at a character that is not there leaves only the quotes to be read.
-    absent = next(mark for mark in map(chr, range(0xE000, 0x110000)) if mark not in text)
+    absent = "\x1f" if "\x1f" not in text else "\ud800"
     header = options.header if expected else bool(options.header)
     table = table_from_rows(split_rows(text, absent, options.quotes, source), source, header)
     if expected is None and not header:

@@ -41,36 +41,44 @@ def detect_delimiter(sample: str, expected: str | None) -> str | None:
     `expected` is the one that the file's extension promises. With none, the file may as well be a list of
     sentences, so it has to be evidently a table.
     """
-    ranked = []
+    ranks = {}
     for preference, delimiter in enumerate(NAMES):
         if delimiter not in sample:
             continue
         rows = sample_rows(sample, delimiter)
         named = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if has_usual_names(row)), None)
         if named is not None and _is_headed_table(rows[named:], first=named == 0, expected=expected):
-            ranked.append((True, _evenness(rows[named:]), len(rows[named]), -preference, delimiter))
+            ranks[delimiter] = (True, _evenness(rows[named:]), len(rows[named]), -preference)
         elif delimiter != "，" and _is_table(rows, sample, delimiter, expected):
-            ranked.append(
-                (False, _evenness(rows), delimiter in ("\t", expected) and 1, -preference, delimiter)
+            # Commas in prose and decimal commas can split a file as evenly as its delimiter does.
+            telling = not _is_punctuation(sample, delimiter) and re.search(
+                rf"\D[{delimiter}]|[{delimiter}]\D", sample
             )
-    if not ranked:
-        return None
-    best = max(ranked)
-    # Decimal commas split a semicolon file as evenly as the semicolons do.
-    if best[-1] == "," and not best[0] and not re.search(r"(?<!\d),|,(?!\d)", sample):
-        return max(ranked, key=lambda entry: (entry[1], entry[3]))[-1]
-    return best[-1]
+            promised = delimiter == "\t" or (delimiter == expected and bool(telling))
+            ranks[delimiter] = (False, _evenness(rows), 2 * promised + bool(telling), -preference)
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def is_padded(sample: str, delimiter: str) -> bool:
     """Whether the file was typed with a space after every delimiter, as in `id, name`."""
-    unquoted = re.sub(r'"[^"]*"', "x", sample)
-    return delimiter in ",;|" and delimiter in unquoted and not re.search(rf"[{delimiter}][^ \r\n]", unquoted)
+    unquoted = re.sub(r'"[^"]*"', '"', sample)
+    return (
+        delimiter in ",;|"
+        and f"{delimiter} " in unquoted
+        and not re.search(rf"[{delimiter}][^ \r\n\"]", unquoted)
+    )
 
 
 def _evenness(rows: Rows) -> float:
     width = usual_width([row for row in rows if len(row) > 1])
     return sum(len(row) == width for row in rows) / len(rows)
+
+
+def _is_punctuation(sample: str, delimiter: str) -> bool:
+    """In prose a space follows the mark, or it groups the digits of a number."""
+    unquoted = re.sub(r'"[^"]*"', "x", sample)
+    loose = re.findall(rf"[{delimiter}] |(?<=\d)[{delimiter}]\d{{3}}(?= |\.|(?:,\d{{3}})+ )", unquoted)
+    return 2 * len(loose) > unquoted.count(delimiter)
 
 
 def _is_headed_table(rows: Rows, first: bool, expected: str | None) -> bool:
@@ -98,10 +106,7 @@ def _is_table(rows: Rows, sample: str, delimiter: str, expected: str | None) -> 
             body
         )
 
-    # In prose a space follows the mark, or it groups the digits of a number.
-    unquoted = re.sub(r'"[^"]*"', "x", sample)
-    tight = len(re.findall(rf"[{delimiter}](?![ \r\n]|\d{{3}}[ ,.]|$)", unquoted))
-    prose = 2 * tight < unquoted.count(delimiter)
+    prose = _is_punctuation(sample, delimiter)
     typed = any(column_kind(cells) in ("number", "code") for cells in zip(*full[1:], strict=True))
     if titles and is_usual_name(rows[0][0]) and (prose or not typed):
         return False
@@ -112,11 +117,6 @@ def _is_table(rows: Rows, sample: str, delimiter: str, expected: str | None) -> 
     if evenness < 0.9 or len(body) < 2 or (prose and not (typed and delimiter == "|")):
         return False
     quoted = re.search(rf'(?m)^"[^"]*"[{delimiter}]\S|[{delimiter}]"[^"]*"\r?$', sample) is not None
-    snake_case = all(re.fullmatch(r"[a-z_\d]+", cell) for cell in full[0]) and "_" in "".join(full[0])
-    return (
-        typed
-        or quoted
-        or snake_case
-        or (width > 2 and len(body) >= 5)
-        or (delimiter == "|" and len(body) > 2)
-    )
+    lower_case = [all(re.fullmatch(r"[a-z_][a-z_\d]*", cell) for cell in row) for row in full]
+    headed = lower_case[0] and ("_" in "".join(full[0]) or not any(lower_case[1:]))
+    return typed or quoted or headed or (width > 2 and len(body) >= 5) or (delimiter == "|" and len(body) > 2)

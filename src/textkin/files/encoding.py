@@ -12,7 +12,7 @@ from pathlib import Path
 
 from textkin.files.streams import read_bytes, source_name
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note
+from textkin.support.notices import note, warn
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -24,7 +24,12 @@ _MARKS = (
 )
 _CHINESE = {"gb18030": "GBK/GB18030", "cp950": "Big5", "big5hkscs": "Big5-HKSCS"}
 # Lead bytes of the punctuation and of the first-level (everyday) characters of each standard.
-_COMMON_LEADS = {"gb2312": (0xA1, 0xA3, *range(0xB0, 0xD8)), "big5": (0xA1, *range(0xA4, 0xC7))}
+_COMMON_LEADS = {
+    "gb2312": (0xA1, 0xA3, *range(0xB0, 0xD8)),
+    "big5": (0xA1, *range(0xA4, 0xC7)),
+    "gb2312 level 2": tuple(range(0xD8, 0xF8)),
+}
+_CREDIT_FOR_RARER = 0.7
 _SAMPLE_SIZE = 200_000
 _EURO_HANDLER = "textkin-gbk-euro"
 _REMEDY = "Name its encoding with --encoding (such as utf-8, gb18030, big5, cp1252), or save it as UTF-8."
@@ -99,35 +104,39 @@ def _as_legacy(data: bytes, source: str, line: int) -> tuple[str, str]:
     if good_characters >= max(8, 3 * bad_bytes):
         raise damaged
 
-    readings = {name: text for name in _CHINESE if (text := _attempt(data, name))}
-    if found := _best_chinese(readings, either_script=False):
-        return found
-    western = _attempt(data, "cp1252")
-    if western and good_characters < bad_bytes and _reads_as_western(western):
-        return "cp1252", western
-    if found := _best_chinese(readings, either_script=True):
-        return found
+    chinese = _chinese_readings(data)
+    if chinese:
+        share, name, text = chinese[0]
+        rivals = [other for close, other, reading in chinese if reading != text and close > share - 0.15]
+        if rivals:
+            warn(f"{source} could be {name} or {rivals[0]}. Check its text, or set --encoding.")
+        return name, text
     if good_characters >= bad_bytes:
         raise damaged
+    western = _attempt(data, "cp1252")
+    if western and _reads_as_western(western):
+        return "cp1252", western
     raise TextkinError(f"Cannot tell the encoding of {source}: line {line:,} is not UTF-8. {_REMEDY}")
 
 
-def _best_chinese(readings: dict[str, str], either_script: bool) -> tuple[str, str] | None:
-    """`either_script` lets in traditional text saved as GBK, which the first round finds uncommon."""
-    best, best_share = None, 0.5
-    for encoding, text in readings.items():
-        common = _common("gb2312" if encoding == "gb18030" else "big5")
-        if either_script:
-            common = _common("gb2312") | _common("big5") | _common_by_second_level()
+def _chinese_readings(data: bytes) -> list[tuple[float, str, str]]:
+    """The share of common characters, name and text of each reading that looks Chinese, best first."""
+    readings = []
+    for encoding, name in _CHINESE.items():
+        text = _attempt(data, encoding) or ""
         runs = _non_ascii_runs(text)
-        # A Western accent and the letter after it, as in "°C" or "Än", can pass for one Big5 character.
+        # A Western accent and the letter after it, as in "°C" or "Än", can pass for one Chinese character.
         if all(len(run) == 1 and run.encode(encoding, "replace")[-1] < 0x80 for run in runs):
             continue
         characters = "".join(runs)
-        share = sum(map(common.__contains__, characters)) / len(characters)
-        if share > best_share:
-            best, best_share = (_CHINESE[encoding], text), share
-    return best
+        common = _common("gb2312" if encoding == "gb18030" else "big5")
+        credit: float = sum(map(common.__contains__, characters))
+        # Names bring rarer characters, and GBK files traditional ones. They count only beside other Han.
+        rarer = (_common("gb2312") | _common("big5") | _common("gb2312 level 2")) - common
+        credit += _CREDIT_FOR_RARER * sum(char in rarer for run in runs if len(run) > 1 for char in run)
+        if credit > 0.5 * len(characters):
+            readings.append((credit / len(characters), name, text))
+    return sorted(readings, key=lambda reading: -reading[0])
 
 
 def _reads_as_western(text: str) -> bool:
@@ -144,16 +153,8 @@ def _non_ascii_runs(text: str) -> list[str]:
 
 
 @cache
-def _common(standard: str) -> frozenset[str]:
-    return _characters(standard, _COMMON_LEADS[standard])
-
-
-@cache
-def _common_by_second_level() -> frozenset[str]:
-    return _characters("gb2312", tuple(range(0xD8, 0xF8)))
-
-
-def _characters(standard: str, leads: tuple[int, ...]) -> frozenset[str]:
+def _common(name: str) -> frozenset[str]:
+    standard, leads = name.split()[0], _COMMON_LEADS[name]
     trails = (*range(0x40, 0x7F), *range(0xA1, 0xFF))
     decoded = (bytes((lead, trail)).decode(standard, "ignore") for lead in leads for trail in trails)
     return frozenset(char for char in decoded if not char.isascii())

@@ -1,5 +1,6 @@
 """Rows of cells, from a text file or a sheet, to a table with named columns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
@@ -10,6 +11,30 @@ from textkin.files.names import distinct, numbered
 from textkin.files.table import Table, cell_text, is_blank
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note, warn
+
+_TOTALS = ("total", "totals", "grand total", "合计", "合計", "总计", "總計")
+
+
+class EvenRows(Sequence[list[str]]):
+    """Rows of one width in one flat list, where a column is a slice and no list is built for each row."""
+
+    def __init__(self, cells: list[str], width: int) -> None:
+        """One spare cell stands between each row and the next."""
+        self.cells, self.width = cells, width
+
+    def __len__(self) -> int:
+        return len(self.cells) // (self.width + 1) + 1
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[each] for each in chosen]
+        start = chosen * (self.width + 1)
+        return self.cells[start : start + self.width]
+
+    def columns(self, first_row: int) -> list[list[str]]:
+        step = self.width + 1
+        return [self.cells[first_row * step + index :: step] for index in range(self.width)]
 
 
 def no_rows(source: str, remedy: str = "Give a table with at least one row.") -> TextkinError:
@@ -30,11 +55,13 @@ def table_from_rows(rows: Sequence[Row], source: str, header: bool | None, blank
     found = Header(None) if header is False else find_header(rows, required=bool(header))
     heading: Row = () if found.row is None else rows[found.row]
     start = 0 if found.row is None else found.row + 1
-    body = rows[start:]
-    if not body:
-        raise no_rows(source, f"Its only row, {preview(heading)}, was read as a header; see --no-header.")
+    if start == len(rows):
+        raise TextkinError(
+            f"There are no rows in {source}, only the header {preview(heading)}. "
+            "If that is a row, pass --no-header."
+        )
 
-    columns = _transpose(body, heading, start, source, blank)
+    columns = _transpose(rows, heading, start, source, blank)
     names = [cell_text(cell).strip() for cell in heading]
     names += [""] * (len(columns) - len(names))
     used = [index for index, cells in enumerate(columns) if names[index] or not all(map(is_blank, cells))]
@@ -43,14 +70,21 @@ def table_from_rows(rows: Sequence[Row], source: str, header: bool | None, blank
     _report_header(found, rows, source, guessed=header is None)
     if len(columns) > 1:
         columns = _without_empty_rows(columns, source)
+        last = [cells[-1] for cells in columns]
+        if cell_text(filled(last)[0]).strip(" :：").casefold() in _TOTALS:
+            warn(f"The last row of {source}, {preview(last)}, looks like a total. It was kept as a row.")
     return Table(
         dict(zip(distinct(names, source), columns, strict=True)), source, headed=found.row is not None
     )
 
 
 def _transpose(
-    body: Sequence[Row], heading: Row, start: int, source: str, blank: str | None
+    rows: Sequence[Row], heading: Row, start: int, source: str, blank: str | None
 ) -> list[list[Any]]:
+    if isinstance(rows, EvenRows):
+        limits.check_shape(len(rows) - start, rows.width, source)
+        return rows.columns(start)
+    body = rows[start:]
     lengths = set(map(len, body))
     width = max(*lengths, len(heading), 1)
     limits.check_shape(len(body), width, source)
@@ -62,8 +96,6 @@ def _transpose(
 
 def _check_ragged(body: Sequence[Row], heading: Row, start: int, source: str) -> None:
     """Cells beyond the header mean that a delimiter inside a cell has shifted the rest of its row."""
-    from collections import Counter
-
     lengths = Counter(len(row) for row in body if len(row) > 1 or filled(row))
     width = len(heading) or max(lengths, key=lambda length: (lengths[length], length))
     for number, row in enumerate(body, start + 1):
@@ -73,17 +105,23 @@ def _check_ragged(body: Sequence[Row], heading: Row, start: int, source: str) ->
                 f"{'is' if width == 1 else 'are'} expected: {preview(row)}. Put double quotes round a cell "
                 "that holds the delimiter, name every column in the header, or set --delimiter or --quotes."
             )
+    width = max((place for place, name in enumerate(heading, 1) if not is_blank(name)), default=width)
     short = [number for number, row in enumerate(body, start + 1) if len(row) < width and filled(row)]
     if short:
         warn(
-            f"{source} has {counted(len(short), 'row')} with fewer than {width} cells, first row {short[0]:,}. "
-            "The missing cells were left blank."
+            f"{source} has {counted(len(short), 'row')} with fewer than {width} cells, first in row "
+            f"{short[0]:,}. The missing cells were left blank."
         )
 
 
 def _without_empty_rows(columns: list[list[Any]], source: str) -> list[list[Any]]:
-    empty = [index for index, cell in enumerate(columns[0]) if type(cell) is not str or not cell.strip()]
+    empty: Sequence[int] = range(len(columns[0]))
     for cells in columns:
+        try:
+            if all(map(str.strip, cells)):
+                return columns
+        except TypeError:
+            pass  # Not a column of text.
         empty = [index for index in empty if is_blank(cells[index])]
     if not empty:
         return columns

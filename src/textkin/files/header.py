@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from textkin.files.names import is_usual_name
+from textkin.files.names import has_usual_word, is_usual_name
 from textkin.files.table import cell_text, is_blank
 
 Row = Sequence[Any]
@@ -91,14 +91,14 @@ def find_header(rows: Sequence[Row], required: bool = False) -> Header:
     weight = weights[best]
     if required or weight >= 0:
         return Header(positions[best], sure=required or weight >= 2)
-    return Header(None, sure=weight <= -2)
+    return Header(None, sure=weight <= -_EVIDENT)
 
 
 def _displaces(row: Row, weight: int, earlier: Row, earlier_weight: int, widest_above: int) -> bool:
     """Whether `row` is the header, which makes a title of the earlier candidate."""
     if widest_above == 1:
         could_head = is_usual_name(filled(earlier)[0]) or is_blank(earlier[0])
-        return weight >= (_EVIDENT if could_head else 0)
+        return weight >= (2 if could_head else 0)
     if has_usual_names(earlier):
         return has_usual_names(row) and weight > earlier_weight
     if has_usual_names(row):
@@ -111,7 +111,11 @@ def _in_one_column(cells: dict[int, Any], required: bool) -> Header:
     usual = [index for index, cell in enumerate(values) if is_usual_name(cell)]
     if len(usual) in (1, 2) and 0 < usual[-1] < min(_MOST_TITLE_ROWS_IN_ONE_COLUMN, len(values) - 1):
         index = usual[-1]
-        if positions[index] > positions[index - 1] + 1 and (usual[0] > 0 or index == 1):
+        after_gap = positions[index] > positions[index - 1] + 1
+        remarks = all(re.search("^#|[:：]", cell_text(cell)) for cell in values[:index])
+        plainest = re.fullmatch(r"(?i)\s*(name|text|\w*名[称稱]|文本)\s*", values[index]) is not None
+        titles = not any(map(_is_identifier, values[:index]))
+        if (after_gap and (usual[0] > 0 or index == 1)) or remarks or (plainest and titles and usual[0] > 0):
             return Header(positions[index], sure=False)
     if required or usual[:1] == [0]:
         return Header(positions[0])
@@ -129,23 +133,28 @@ def _weigh(row: Row, below: Sequence[Row]) -> int:
         if not is_blank(cell)
     ]
     for_header = sum(vote for vote in votes if vote >= _EVIDENT)
+    if not for_header:
+        # Wording is weak evidence beside a number above numbers or a value that recurs.
+        return sum(min(vote, 0) for vote in votes) if min(votes) <= -_EVIDENT else sum(votes)
     # Years and survey questions make odd names, so they count for little beside an evident one.
-    if for_header and (votes[0] >= _EVIDENT or for_header > _EVIDENT) and _counts_up(row):
+    if _counts_up(row) and (votes[0] >= _EVIDENT or for_header > _EVIDENT):
         return for_header
-    if for_header:
-        return sum(vote for vote in votes if vote != -2)
-    return sum(votes)
+    return sum(vote for vote in votes if vote != -2)
 
 
 def _counts_up(row: Row) -> bool:
-    """Whether the row's numbers, if any, are rising years or dates, as the headings of a report are."""
+    """Whether the row's numbers, if any, are rising years, dates or 1, 2, 3, like a report's headings."""
     numbers = [cell_text(cell).strip() for cell in row if cell_kind(cell) == "number"]
+    if len(numbers) > 2 and numbers == [str(count + 1) for count in range(len(numbers))]:
+        return True
     return numbers == sorted(set(numbers)) and all(re.match(r"(19|20)\d\d(\D|$)", text) for text in numbers)
 
 
 def _weigh_cell(cell: object, below: Sequence[Any]) -> int:
     kind, kind_below = cell_kind(cell), column_kind(below)
     if kind == "number":
+        if re.fullmatch(r"-?\d{1,3}\.\d+", cell_text(cell).strip()):
+            return -2 * _EVIDENT
         return -_EVIDENT if kind_below in ("number", "code", "blank") else -1
     text = cell_text(cell).strip()
     texts = [cell_text(other).strip()[:200] for other in below]
@@ -159,7 +168,7 @@ def _weigh_cell(cell: object, below: Sequence[Any]) -> int:
         return _EVIDENT
     if kind_below == "code":
         if kind == "text":
-            return _EVIDENT
+            return _EVIDENT if len(below) > 1 else 1
         return -_EVIDENT if _shape(text) in map(_shape, texts) else 0
     return _weigh_wording(text, texts)
 
@@ -176,7 +185,9 @@ def _weigh_wording(text: str, below: Sequence[str]) -> int:
     pieces = _pieces(text)
     if (words > 1 or han > 2) and any(pieces & _pieces(other) for other in below):
         return -2
-    if 3 * len(text) <= sorted(map(len, below))[len(below) // 2]:
+    if text.isupper() and len(text) > 4 and not any(map(str.isupper, below)):
+        return 1
+    if has_usual_word(text) or 3 * len(text) <= sorted(map(len, below))[len(below) // 2]:
         return 1
     return -1 if words > 1 or han > 4 else 0
 

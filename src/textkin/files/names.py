@@ -59,6 +59,11 @@ def is_usual_name(cell: object) -> bool:
     return all(known) or (len(every) == 2 and every[-1] in ("name", "id", "description"))
 
 
+def has_usual_word(text: str) -> bool:
+    """Whether a heading word occurs anywhere in `text`."""
+    return any(word.removesuffix("s") in _WORDS or word in _WORDS for word in name_words(text))
+
+
 def numbered(position: int) -> str:
     """The name of a column that has none, counting from 0."""
     return f"column_{position + 1}"

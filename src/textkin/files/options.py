@@ -12,3 +12,6 @@ class ReadOptions:
     sheet: str | None = None
     header: bool | None = None
     quotes: bool | None = None
+
+
+DETECT_ALL = ReadOptions()

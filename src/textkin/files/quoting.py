@@ -10,24 +10,28 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from textkin.files import limits
+from textkin.files.grid import EvenRows
 from textkin.files.header import cell_kind, column_kind
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note, warn
 
-Rows = list[list[str]]
+Rows = Sequence[list[str]]
 
 # Python's csv module writes \r\r\n on Windows when its file is opened carelessly.
 LINE_END = r"\r\r\n|\r\n|\n|\r"
-_LINE = re.compile(rf"[^\r\n]*(?:{LINE_END})|[^\r\n]+")
+# Where `str.splitlines` would split wrongly.
+_FALSE_LINE_ENDS = (*"\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\r\r\n")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _ROWS_SAMPLED = 200
 
 
 def split_lines(text: str) -> list[str]:
     """Split at CR and LF only: `str.splitlines` also splits at characters that belong to a cell."""
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.split("\n")
+    return _with_line_feeds(text).split("\n")
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -44,11 +48,10 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
     if quotes is False or '"' not in text:
         return _split_plainly(text, delimiter)
     if quotes is None and delimiter == "\t" and not _is_well_formed(text, delimiter):
-        rows = _split_plainly(text, delimiter)
-        if len({len(row) for row in rows if len(row) > 1 or row[0]}) == 1:
-            note(f"Read the quotes in {source} as ordinary characters (--quotes overrides this).")
-            return rows
-    lines: list[str] = _LINE.findall(text)
+        plain = _plain_rectangle(text, delimiter, source)
+        if plain:
+            return plain
+    lines = _lines_with_ends(text)
     # The limit is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
@@ -61,8 +64,13 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
                 "Double each quote inside a quoted cell, or leave out --quotes."
             ) from None
     else:
-        if quotes or len(rows) == len(lines):
+        if quotes:
             return rows
+        if len(rows) == len(lines):
+            # In a tab file, a quote that opens one cell may be closed by a stray one in the next.
+            if delimiter != "\t" or _is_rectangle(rows):
+                return rows
+            return _plain_rectangle(text, delimiter, source) or rows
     return _CarefulReader(lines, delimiter, source).read()
 
 
@@ -83,14 +91,43 @@ def usual_width(rows: Sequence[Sequence[str]]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
-def _split_plainly(text: str, delimiter: str) -> Rows:
-    rows = [line.split(delimiter) for line in split_lines(text)]
-    if "\n" in text and re.search(r"\r(?![\r\n])", text) and len(set(map(len, rows))) > 1:
-        # A lone CR in a file with other line ends may be part of a cell.
-        by_line_feed = [line.rstrip("\r").split(delimiter) for line in text.split("\n")]
-        if len(set(map(len, by_line_feed))) == 1:
-            return by_line_feed
+def _lines_with_ends(text: str) -> list[str]:
+    if any(map(text.__contains__, _FALSE_LINE_ENDS)):
+        return re.findall(rf"[^\r\n]*(?:{LINE_END})|[^\r\n]+", text)
+    return text.splitlines(keepends=True)
+
+
+def _is_rectangle(rows: Rows) -> bool:
+    if isinstance(rows, EvenRows):
+        return True
+    return len(set(map(len, rows))) == 1 or len({len(row) for row in rows if any(row)}) == 1
+
+
+def _plain_rectangle(text: str, delimiter: str, source: str) -> Rows:
+    """The rows with quotes as ordinary characters, if they all have the same width; else none."""
+    rows = _split_plainly(text, delimiter)
+    if not _is_rectangle(rows):
+        return []
+    note(f"Read the quotes in {source} as ordinary characters (--quotes overrides this).")
     return rows
+
+
+def _split_plainly(text: str, delimiter: str) -> Rows:
+    rows = _split_evenly(_with_line_feeds(text), delimiter)
+    if rows is None and "\r" in text and "\n" in text:
+        # A lone CR in a file with other line ends may be part of a cell.
+        rows = _split_evenly(text.replace("\r\n", "\n"), delimiter)
+    return rows or [line.split(delimiter) for line in split_lines(text)]
+
+
+def _split_evenly(text: str, delimiter: str) -> EvenRows | None:
+    """Split the whole text at once, with each line end as a cell that shows whether the rows are even."""
+    breaks = text.count("\n")
+    width = text.count(delimiter, 0, text.find("\n") if breaks else None) + 1
+    if text.count(delimiter) != (width - 1) * (breaks + 1):
+        return None
+    cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+    return EvenRows(cells, width) if cells[width :: width + 1].count("\n") == breaks else None
 
 
 def _is_well_formed(text: str, delimiter: str) -> bool:
@@ -128,8 +165,8 @@ class _CarefulReader:
             )
         if self.doubtful:
             warn(
-                f"In {self.source} a quoted cell that starts on line {self.doubtful[0] + 1:,} runs over several "
-                "lines, and was read as one cell. If each line is a row, pass --no-quotes; if not, --quotes."
+                f"In {self.source} the quotes that open on line {self.doubtful[0] + 1:,} join several lines "
+                "into one row. If each line is a row, pass --no-quotes; if not, --quotes."
             )
         return rows
 
@@ -172,19 +209,16 @@ class _CarefulReader:
         """Whether lines that well-formed quotes join are one row rather than several."""
         texts = [line.rstrip("\r\n") for line in self.lines[position : position + used]]
         apart = [split_line(text, self.delimiter) for text in texts if text]
-        if any(len(cells) != self.width for cells in apart):
-            return True
+        fitting = [cells for cells in apart[1:] if len(cells) == self.width]
+        first_fits, others_fit = len(apart[0]) == self.width, 2 * len(fitting) >= len(apart) - 1
         if len(row) != self.width:
-            return False
-        # A quote with nothing beside it on its line was put there by a program.
-        if texts[0].endswith(self.delimiter + '"') or texts[0] == '"' or texts[-1] == '"':
+            return not first_fits and not others_fit
+        if not (first_fits and others_fit):
             return True
         if self.typed_columns:
-            kinds = {cell_kind(cells[index]) for cells in apart for index in self.typed_columns}
-            if position == 0 or "text" in kinds:
-                return True
-            return False
-        if self.delimiter == "\t" and self.width > 1:
+            kinds = [cell_kind(cells[index]) for cells in fitting for index in self.typed_columns]
+            return 2 * (kinds.count("text") + kinds.count("blank")) > len(kinds)
+        if self.delimiter == "\t" and self.width > 1 and len(fitting) == len(apart) - 1:
             return False
         self.doubtful.append(position)
         return True

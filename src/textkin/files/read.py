@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 
 from textkin.files import limits
-from textkin.files.delimited import parse_delimited
+from textkin.files.delimited import DELIMITER_OF_SUFFIX, parse_delimited
 from textkin.files.encoding import decode
 from textkin.files.grid import no_rows
-from textkin.files.options import ReadOptions
+from textkin.files.options import DETECT_ALL, ReadOptions
 from textkin.files.records import looks_like_json, parse_json
-from textkin.files.streams import STDIN, format_suffix, read_bytes, source_name
+from textkin.files.streams import STDIN, format_suffix, local_path, read_bytes, source_name
 from textkin.files.table import Table
 from textkin.support.errors import TextkinError
-from textkin.support.notices import warn
+from textkin.support.notices import note, warn
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -29,11 +29,11 @@ _OTHER_FORMATS = {
 }
 
 
-def read_table(path: str | Path, options: ReadOptions = ReadOptions()) -> Table:
+def read_table(path: str | Path, options: ReadOptions = DETECT_ALL) -> Table:
     """The table in a file, in standard input (`-`), or made of a folder's text files."""
     source = source_name(path)
     try:
-        if str(path) != STDIN and os.path.isdir(folder := Path(path).expanduser()):  # noqa: PTH112
+        if str(path) != STDIN and os.path.isdir(folder := local_path(path)):  # noqa: PTH112
             from textkin.files.folder import read_folder
 
             return checked(read_folder(folder, options.encoding))
@@ -42,7 +42,7 @@ def read_table(path: str | Path, options: ReadOptions = ReadOptions()) -> Table:
         raise TextkinError(f"There is not enough memory to read {source}. Split it into parts.") from None
 
 
-def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = ReadOptions()) -> Table:
+def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = DETECT_ALL) -> Table:
     """The table in the bytes of a file whose extension, in lower case, is `suffix`."""
     if data.startswith(_WORKBOOK_SIGNATURES):
         from textkin.files.sheets import parse_workbook
@@ -59,6 +59,8 @@ def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = Re
             raise TextkinError(f"{source} is {kind}, not a table. Save it as CSV, xlsx or plain text.")
 
     text = decode(data, source, options.encoding)
+    if suffix in (*DELIMITER_OF_SUFFIX, *_JSON_SUFFIXES):
+        text = _without_code_fence(text, source)
     if options.delimiter is None and (suffix in _JSON_SUFFIXES or looks_like_json(text)):
         return checked(parse_json(text, source, options.header))
     # Many programs export delimited text under the name .xls.
@@ -66,6 +68,15 @@ def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = Re
         suffix = ".tsv"
     table = parse_delimited(text, suffix, source, options)
     return checked(table) if len(text) > limits.MOST_CHARACTERS else table
+
+
+def _without_code_fence(text: str, source: str) -> str:
+    """A table pasted from Markdown keeps the ``` lines round it."""
+    opening = re.match(r"```\w*\r?\n", text)
+    if not opening or not text.rstrip().endswith("\n```"):
+        return text
+    note(f"Skipped the ``` lines at the start and end of {source}.")
+    return text.rstrip()[opening.end() : -len("```")]
 
 
 def checked(table: Table) -> Table:

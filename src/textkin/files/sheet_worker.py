@@ -10,8 +10,11 @@ cell is the list [type, value].
 import datetime
 import io
 import json
+import re
 import sys
+import zipfile
 from typing import Any
+from xml.etree import ElementTree
 
 _LARGEST_EXACT_INTEGER = 1e15
 
@@ -64,12 +67,68 @@ def _read(data: bytes, wanted: str | None) -> dict[str, Any]:
         if size and (chosen is None or sheet.width > 1 or size >= 10 * chosen_size):
             chosen, chosen_size = name, size
             rows = [[_plain(cell) for cell in row] for row in sheet.to_python()]
-            start = sheet.start
+            start = sheet.start or (0, 0)
             if not _could_be_cover(rows):
                 break
     if chosen is None:
         return {"sheets": names, "sheet": None}
-    return {"sheets": names, "sheet": chosen, "rows": rows, "start": start}
+    return {
+        "sheets": names,
+        "sheet": chosen,
+        "rows": rows,
+        "uncalculated": _restore(data, chosen, rows, start),
+    }
+
+
+def _restore(data: bytes, name: str, rows: list[list[Any]], start: tuple[int, int]) -> int:
+    """Put back what calamine drops from an xlsx sheet: error values, and zeros that a format such as
+    `00000` shows. Returns the number of formulas that have no stored result."""
+    if not data.startswith(b"PK"):
+        return 0
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        try:
+            xml, digits_of_style = archive.read(_sheet_part(archive, name)), _zero_padded_styles(archive)
+        except (KeyError, StopIteration, ElementTree.ParseError):
+            return 0  # ods, xlsb, or parts in unusual places
+    if not digits_of_style and b't="e"' not in xml and not re.search(rb"</f>(?!<v>[^<])", xml):
+        return 0
+    uncalculated = 0
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+        if element.tag.endswith("}row"):
+            element.clear()
+        if not element.tag.endswith("}c") or not (
+            place := re.fullmatch(r"([A-Z]+)(\d+)", element.get("r", ""))
+        ):
+            continue
+        value = element.findtext("{*}v")
+        uncalculated += element.find("{*}f") is not None and not value and element.get("t") != "str"
+        row = int(place[2]) - 1 - start[0]
+        column = (
+            sum((ord(letter) - 64) * 26**power for power, letter in enumerate(place[1][::-1])) - 1 - start[1]
+        )
+        if 0 <= row < len(rows) and 0 <= column < len(rows[row]):
+            cell = rows[row][column]
+            if element.get("t") == "e":
+                rows[row][column] = value
+            elif type(cell) is int and cell >= 0 and element.get("s") in digits_of_style:
+                rows[row][column] = str(cell).zfill(digits_of_style[element.get("s")])
+    return uncalculated
+
+
+def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    return target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def _zero_padded_styles(archive: zipfile.ZipFile) -> dict[str, int]:
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
+    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
+    return {str(index): len(code) for index, code in enumerate(used) if re.fullmatch("0{2,30}", code)}
 
 
 def _named(wanted: str, names: list[str]) -> list[str]:

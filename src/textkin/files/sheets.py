@@ -14,7 +14,7 @@ from textkin.files.grid import no_rows, table_from_rows
 from textkin.files.options import ReadOptions
 from textkin.files.table import Table
 from textkin.support.errors import TextkinError, listing, unknown
-from textkin.support.notices import warn
+from textkin.support.notices import counted, warn
 
 _BASE_MEMORY = 2**30
 _MEMORY_PER_BYTE = 40
@@ -33,6 +33,12 @@ def parse_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
     others = [name for name in reply["sheets"] if name != reply["sheet"]]
     if others and wanted is None:
         warn(f"Read only sheet {reply['sheet']!r} of {source}. --sheet picks another: {listing(others)}.")
+
+    if reply["uncalculated"]:
+        warn(
+            f"{source} has {counted(reply['uncalculated'], 'formula')} with no stored result, read as blank. "
+            "Open it in a spreadsheet and save it again."
+        )
 
     rows = [[_untagged(*cell) if type(cell) is list else cell for cell in row] for row in reply["rows"]]
     table = table_from_rows(rows, source, options.header, blank=None)

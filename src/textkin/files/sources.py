@@ -8,10 +8,10 @@ from typing import Any, Protocol, TypeAlias
 
 from textkin.files.frames import from_frame, is_frame
 from textkin.files.names import distinct, numbered
-from textkin.files.options import ReadOptions
+from textkin.files.options import DETECT_ALL, ReadOptions
 from textkin.files.read import checked, read_table
 from textkin.files.records import table_from_records
-from textkin.files.streams import STDIN, missing_file
+from textkin.files.streams import STDIN, local_path, missing_file
 from textkin.files.table import Table
 from textkin.support.errors import TextkinError
 
@@ -29,12 +29,12 @@ _PLAIN_TYPES = frozenset({str, int, bool, type(None)})
 _CHOICES = "Pass a path, a list of texts, a list of dicts, a dict of columns, or a pandas or Polars frame."
 
 
-def as_table(source: Source, options: ReadOptions = ReadOptions(), name: str = "the table") -> Table:
+def as_table(source: Source, options: ReadOptions = DETECT_ALL, name: str = "the table") -> Table:
     """`source` as a table. `name` is what messages call it, unless it is a file."""
     if isinstance(source, Table):
         return checked(source)
     if isinstance(source, str):
-        if source != STDIN and not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
+        if source != STDIN and not (source and os.path.lexists(local_path(source))):
             raise missing_file(source, "A string is taken as a path; to give texts, pass a list of them.")
         return read_table(source, options)
     if isinstance(source, os.PathLike):

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from textkin.files import limits
 from textkin.support.errors import TextkinError
+from textkin.support.notices import note
 
 STDIN = "-"
 _CHUNK_BYTES = 2**22
@@ -18,6 +19,11 @@ _BYTES_KEPT_UNMEASURED = 2**25
 def source_name(path: str | Path) -> str:
     """What messages call the input at `path`."""
     return "standard input" if str(path) == STDIN else str(path)
+
+
+def local_path(path: str | Path) -> Path:
+    """`path` with `~` expanded. `Path.expanduser` would raise on a name such as `~$book.xlsx`."""
+    return Path(path) if "\0" in str(path) else Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def format_suffix(path: str | Path) -> str:
@@ -43,11 +49,13 @@ def missing_file(path: str | Path, remedy: str = "") -> TextkinError:
 def read_bytes(path: str | Path) -> bytes:
     """Everything in the file. Gzip is known by its signature, whatever the name."""
     source = source_name(path)
+    if "\0" in source:
+        raise missing_file(path)
     try:
         if str(path) == STDIN:
             data = _read_stdin()
         else:
-            with Path(path).expanduser().open("rb") as file:
+            with local_path(path).open("rb") as file:
                 limits.check_file_size(os.fstat(file.fileno()).st_size, source)
                 data = _read_all(file, source)
     except FileNotFoundError:
@@ -90,6 +98,8 @@ def _gzip_chunks(data: bytes, source: str) -> Iterator[bytes]:
 def _read_stdin() -> bytes:
     if sys.stdin is None:
         raise TextkinError("Standard input is closed. Pipe a table in, or name a file.")
+    if sys.stdin.isatty():
+        note("Reading what you type; end with Ctrl-D (on Windows, Ctrl-Z and Enter).")
     if not hasattr(sys.stdin, "buffer"):
         return sys.stdin.read().encode("utf-8", "surrogateescape")
     return _read_all(sys.stdin.buffer, source_name(STDIN))

@@ -31,26 +31,33 @@ class DelimitedWriter:
                 self._cells(cells[start : start + _BLOCK_ROWS], special) for cells in table.columns.values()
             ]
             rows = (
-                (text or '""' for text in columns[0])
+                (text if text.strip(" ") else f'"{text}"' for text in columns[0])
                 if alone
                 else map(self.delimiter.join, zip(*columns, strict=True))
             )
             yield self.line_end.join(rows) + self.line_end
 
     def _cells(self, cells: list[Any], special: str) -> list[str]:
-        kinds = set(map(type, cells))
-        if kinds <= {bool, type(None)}:
-            return list(map(_TRUTH.__getitem__, cells))
-        if kinds <= {int, float, type(None)}:
-            return ["" if cell is None or cell != cell else repr(cell) for cell in cells]
-        texts = cells if kinds == {str} else [cell if type(cell) is str else _text(cell) for cell in cells]
-        joined = "\0" + "\0".join(texts)
-        if self.escape and re.search("\0" + _FORMULA_START, joined):
+        """`cells`, a copy that may be changed, as they are to be written."""
+        try:
+            texts, joined = cells, "\0".join(cells)
+        except TypeError:
+            kinds = set(map(type, cells)) - {type(None)}
+            if kinds <= {bool}:
+                return list(map(_TRUTH.__getitem__, cells))
+            if kinds <= {int, float}:
+                return _numbers(cells, alike=len(kinds) == 1)
+            texts = [cell if type(cell) is str else _text(cell) for cell in cells]
+            joined = "\0".join(texts)
+        if self.escape and re.search("\0" + _FORMULA_START, "\0" + joined):
             starts_formula = re.compile(_FORMULA_START).match
             texts = [self._guarded(text) if starts_formula(text) else text for text in texts]
-        if any(mark in joined for mark in special):
-            needs_quotes = re.compile(f"[{special}]").search
-            texts = ['"' + text.replace('"', '""') + '"' if needs_quotes(text) else text for text in texts]
+        # A pass for each mark that is there is much quicker than a regular expression for each cell.
+        quoted: set[int] = set()
+        for mark in filter(joined.__contains__, special):
+            quoted.update([index for index, text in enumerate(texts) if mark in text])
+        for index in quoted:
+            texts[index] = '"' + texts[index].replace('"', '""') + '"'
         return texts
 
     def _guarded(self, text: str) -> str:
@@ -74,6 +81,13 @@ def json_array(table: Table) -> Iterator[str]:
     for number, line in enumerate(json_lines(table)):
         yield (",\n" if number else "\n") + line[:-1]
     yield "\n]\n"
+
+
+def _numbers(cells: list[Any], alike: bool) -> list[str]:
+    """Scores recur, so each value is spelt once, unless equal cells may differ in spelling (1, 1.0, -0.0)."""
+    if alike and (spelling := {cell: _text(cell) for cell in set(cells)}) and 0 not in spelling:
+        return list(map(spelling.__getitem__, cells))
+    return ["" if cell is None or cell != cell else repr(cell) for cell in cells]
 
 
 def _text(cell: object) -> str:
