@@ -3,12 +3,13 @@
 import re
 
 from textkin.files import limits
-from textkin.files.delimiters import NAMES, detect_delimiter, is_padded, parse_delimiter, sample_of
+from textkin.files.delimiters import NAMES, detect_delimiter, is_padded, parse_delimiter
 from textkin.files.grid import no_rows, table_from_rows
 from textkin.files.names import is_usual_name
 from textkin.files.options import ReadOptions
-from textkin.files.quoting import LINE_END, split_lines, split_rows
+from textkin.files.quoting import LINE_END, sample_of, split_lines, split_rows, without_quoted
 from textkin.files.table import Table
+from textkin.support.errors import TextkinError
 from textkin.support.notices import note, warn
 
 DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -19,25 +20,22 @@ def parse_delimited(text: str, suffix: str, source: str, options: ReadOptions) -
     if not text or text.isspace():
         raise no_rows(source)
     text = _without_trailing_lines(text)
-    lines = max(text.count("\n"), text.count("\r")) + 1
-    limits.check_shape(lines, 1, source)
-
     delimiter = None if options.delimiter is None else parse_delimiter(options.delimiter)
     if hint := re.match(rf'"?sep=([^"\r\n])"?[,;]*(?:{LINE_END})', text):
         # Excel's own way for a file to name its delimiter.
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     expected = DELIMITER_OF_SUFFIX.get(suffix)
-    sample = sample_of(text.lstrip("\r\n"))
+    sample = sample_of(text)
     if delimiter is None:
         delimiter = detect_delimiter(sample, expected)
         if delimiter not in (None, expected):
             note(f"Read {source} as {NAMES[delimiter]}-separated (--delimiter overrides this).")
+    _check_size(text, delimiter, source)
     if delimiter is None:
         if expected is None and not options.quotes:
             return _plain_lines(text, source, options.header)
         return _one_column(text, expected, source, options)
 
-    limits.check_shape(lines, text.count(delimiter) // lines + 1, source)
     padded = options.delimiter is None and is_padded(sample, delimiter)
     if padded:
         note(f"Dropped the spaces round each {NAMES[delimiter]} in {source} (--delimiter keeps them).")
@@ -47,6 +45,21 @@ def parse_delimited(text: str, suffix: str, source: str, options: ReadOptions) -
     return table_from_rows(split_rows(text, delimiter, options.quotes, source), source, options.header)
 
 
+def _check_size(text: str, delimiter: str | None, source: str) -> None:
+    """Estimate the shape by counting, before splitting spends the memory."""
+
+    def check(text: str) -> None:
+        lines = max(text.count("\n"), text.count("\r") if "\r" in text else 0) + 1
+        limits.check_shape(lines, text.count(delimiter) // lines + 1 if delimiter else 1, source)
+
+    try:
+        check(text)
+    except TextkinError:
+        if delimiter is None or '"' not in text:
+            raise
+        check(without_quoted(text))
+
+
 def _without_trailing_lines(text: str) -> str:
     """Drop the empty lines at the end, but not the spaces that end the last cell."""
     end = len(text.rstrip(" \r\n"))
@@ -54,7 +67,7 @@ def _without_trailing_lines(text: str) -> str:
 
 
 def _one_column(text: str, expected: str | None, source: str, options: ReadOptions) -> Table:
-    if expected and expected in text and expected in re.sub(r'"[^"]*"', "", text):
+    if expected and expected in text and expected in without_quoted(text):
         note(f"Read {source} as one column, {NAMES[expected]}s and all (--delimiter overrides this).")
     # Splitting at a character that is not there leaves only the quotes to be read.
     absent = "\x1f" if "\x1f" not in text else "\ud800"

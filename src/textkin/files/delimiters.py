@@ -4,13 +4,11 @@ import re
 
 from textkin.files.header import column_kind, filled, has_usual_names
 from textkin.files.names import is_usual_name
-from textkin.files.quoting import Rows, sample_rows, usual_width
+from textkin.files.quoting import Rows, sample_rows, usual_width, without_quoted
 from textkin.support.errors import TextkinError
 
 # In order of preference: a file that splits evenly on a rare character means it.
 NAMES = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", "，": "full-width comma"}
-_SAMPLE_CHARACTERS = 2**16
-_LEAST_LINES_SAMPLED = 20
 _MOST_TITLE_ROWS = 30
 
 
@@ -23,16 +21,6 @@ def parse_delimiter(given: str) -> str:
             f"--delimiter cannot be {given!r}. Give one character, or tab, comma, semicolon, pipe or space."
         )
     return delimiter
-
-
-def sample_of(text: str) -> str:
-    """The first whole lines of `text`."""
-    size = _SAMPLE_CHARACTERS
-    while size < min(len(text), 2**22) and text.count("\n", 0, size) < _LEAST_LINES_SAMPLED:
-        size *= 2
-    if size >= len(text):
-        return text
-    return text[: max(text.rfind("\n", 0, size), text.rfind("\r", 0, size), 0) or size]
 
 
 def detect_delimiter(sample: str, expected: str | None) -> str | None:
@@ -61,7 +49,7 @@ def detect_delimiter(sample: str, expected: str | None) -> str | None:
 
 def is_padded(sample: str, delimiter: str) -> bool:
     """Whether the file was typed with a space after every delimiter, as in `id, name`."""
-    unquoted = re.sub(r'"[^"]*"', '"', sample)
+    unquoted = without_quoted(sample)
     return (
         delimiter in ",;|"
         and f"{delimiter} " in unquoted
@@ -76,7 +64,7 @@ def _evenness(rows: Rows) -> float:
 
 def _is_punctuation(sample: str, delimiter: str) -> bool:
     """In prose a space follows the mark, or it groups the digits of a number."""
-    unquoted = re.sub(r'"[^"]*"', "x", sample)
+    unquoted = without_quoted(sample)
     loose = re.findall(rf"[{delimiter}] |(?<=\d)[{delimiter}]\d{{3}}(?= |\.|(?:,\d{{3}})+ )", unquoted)
     return 2 * len(loose) > unquoted.count(delimiter)
 

@@ -12,7 +12,7 @@ _WORDS = frozenset(
     client cluster code column comment company contact content corpus cost count country created currency
     customer date department desc description detail doc document email employee employer entity feedback
     field firm gender group headline hypothesis id index institution invoice item keep key keyword kind label
-    language location mail manufacturer merchant message mobile model name no note num number order org
+    language location mail manufacturer merchant message mobile model name note num number order org
     organisation organization pair paragraph passage payee person phone phrase postcode premise price product
     province qty quality quantity query question rank rating record ref reference region remark review row
     school score sentence similarity sku source state status store street string subject summary supplier
@@ -50,6 +50,8 @@ def is_usual_name(cell: object) -> bool:
     if re.fullmatch(rf"{_CHINESE}[\dA-Ba-b一二]?", name.replace(" ", "").replace("\u3000", "")):
         return True
     every = name_words(name)
+    if every[1:] and every[-1] == "no":
+        every[-1] = "number"
     words = [word for word in every if word not in _QUALIFIERS and word not in ("1", "2")]
     known = [word in _WORDS or word.removesuffix("s") in _WORDS for word in words]
     if not any(known) or name.endswith(("?", "!", ":")):

@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from textkin.files import limits
 from textkin.files.grid import EvenRows
 from textkin.files.header import cell_kind, column_kind
 from textkin.support.errors import TextkinError
@@ -23,6 +22,9 @@ LINE_END = r"\r\r\n|\r\n|\n|\r"
 _FALSE_LINE_ENDS = (*"\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\r\r\n")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _ROWS_SAMPLED = 200
+_LEAST_LINES_SAMPLED = 20
+_SAMPLE_CHARACTERS = 2**16
+_MOST_SAMPLE_CHARACTERS = 2**20
 
 
 def split_lines(text: str) -> list[str]:
@@ -71,7 +73,34 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
             if delimiter != "\t" or _is_rectangle(rows):
                 return rows
             return _plain_rectangle(text, delimiter, source) or rows
-    return _CarefulReader(lines, delimiter, source).read()
+        rows.clear()
+    return _CarefulReader(lines, sample_rows(sample_of(text), delimiter), delimiter, source).read()
+
+
+def without_quoted(text: str) -> str:
+    """`text` with each quoted stretch shrunk to one quote."""
+    return re.sub(_QUOTED, '"', text)
+
+
+def sample_of(text: str) -> str:
+    """The first whole lines of `text`. A long quoted cell that they end in is closed."""
+    start = len(text[:_SAMPLE_CHARACTERS]) - len(text[:_SAMPLE_CHARACTERS].lstrip("\r\n"))
+    end = start + _SAMPLE_CHARACTERS
+    while end < min(len(text), _MOST_SAMPLE_CHARACTERS) and text.count("\n", 0, end) < _LEAST_LINES_SAMPLED:
+        end *= 2
+    if end >= len(text):
+        return text[start:]
+    end = max(text.rfind("\n", start, end), text.rfind("\r", start, end), 0) or end
+    sample = text[start:end]
+    rest_of_cell = re.compile(r'[^"]*+(?:""[^"]*+)*+("(?:[,;|\t][^\r\n]{0,10000})?)(?![^\r\n])')
+    while sample.count('"') % 2 and len(sample) < 2 * _MOST_SAMPLE_CHARACTERS:
+        closing = rest_of_cell.match(text, end)
+        if closing is None:
+            break
+        sample, end = sample + closing[1], closing.end()
+        if closing[1].count('"') == 1:
+            break
+    return sample
 
 
 def sample_rows(text: str, delimiter: str) -> Rows:
@@ -139,12 +168,9 @@ def _is_well_formed(text: str, delimiter: str) -> bool:
 class _CarefulReader:
     """Row by row, for a file with stray quotes or with cells that run over several lines."""
 
-    def __init__(self, lines: list[str], delimiter: str, source: str) -> None:
+    def __init__(self, lines: list[str], sample: Rows, delimiter: str, source: str) -> None:
         self.lines, self.delimiter, self.source = lines, delimiter, source
-        top = lines[: 5 * _ROWS_SAMPLED]
-        sample = sample_rows("".join(top), delimiter)
         self.width = usual_width(sample)
-        limits.check_shape(len(lines), self.width, source)
         full = [row for row in sample if len(row) == self.width][1:]
         kinds = map(column_kind, zip(*full, strict=True))
         self.typed_columns = [index for index, kind in enumerate(kinds) if kind in ("number", "code")]
@@ -200,14 +226,14 @@ class _CarefulReader:
             # Inner quotes that were not doubled, as in "the "big", red one".
             mark = re.escape(self.delimiter)
             if line.count('"') <= 1000:
-                cells = re.findall(rf'(?:"(.*?)"|([^{mark}]*)){mark}', line + self.delimiter)
+                cells = re.findall(rf'(?:"(.*?)"(?!{mark} )|([^{mark}]*)){mark}', line + self.delimiter)
                 if len(cells) == self.width:
                     return [quoted.replace('""', '"') or plain for quoted, plain in cells]
         return row
 
     def _is_one_row(self, row: list[str], position: int, used: int) -> bool:
         """Whether lines that well-formed quotes join are one row rather than several."""
-        texts = [line.rstrip("\r\n") for line in self.lines[position : position + used]]
+        texts = [line.rstrip("\r\n") for line in self.lines[position : position + min(used, _ROWS_SAMPLED)]]
         apart = [split_line(text, self.delimiter) for text in texts if text]
         fitting = [cells for cells in apart[1:] if len(cells) == self.width]
         first_fits, others_fit = len(apart[0]) == self.width, 2 * len(fitting) >= len(apart) - 1

@@ -85,7 +85,7 @@ def _refusal(reply: dict[str, Any], sheet: str | None, source: str) -> TextkinEr
         return unknown("sheet", str(sheet), reply["sheets"], f"in {source}")
     if reply["error"] == "password":
         return TextkinError(f"{source} is protected by a password. Save a copy without one.")
-    if reply["error"] == "memory":
+    if reply["error"] == "memory" or "limit exceeded" in reply["detail"].lower():
         return TextkinError(
             f"{source} needs more memory than the limit for a workbook of its size. Delete any stray cell "
             "far below or to the right of the table, or save the sheet as CSV."
