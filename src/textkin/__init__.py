@@ -1,0 +1,56 @@
+"""Tell which Chinese and English texts say the same thing.
+
+The names below are the public interface. They load on first use, so importing textkin costs nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textkin.jobs.catalogue import MethodInfo as MethodInfo
+    from textkin.jobs.catalogue import list_methods as list_methods
+    from textkin.jobs.compare import Similarity as Similarity
+    from textkin.jobs.compare import compare as compare
+    from textkin.jobs.dedupe import DedupeResult as DedupeResult
+    from textkin.jobs.dedupe import dedupe as dedupe
+    from textkin.jobs.embed import embed as embed
+    from textkin.jobs.explanation import Explanation as Explanation
+    from textkin.jobs.match import MatchResult as MatchResult
+    from textkin.jobs.match import match as match
+    from textkin.jobs.score import ScoreResult as ScoreResult
+    from textkin.jobs.score import score as score
+    from textkin.jobs.search import SearchResult as SearchResult
+    from textkin.jobs.search import search as search
+    from textkin.methods.base import Method as Method
+    from textkin.methods.registry import load as load
+    from textkin.support.errors import TextkinError as TextkinError
+    from textkin.support.progress import show_progress as show_progress
+
+__version__ = "0.1.0"
+
+_NAMES_BY_MODULE = {
+    "jobs.catalogue": ("list_methods", "MethodInfo"),
+    "jobs.compare": ("compare", "Similarity"),
+    "jobs.dedupe": ("dedupe", "DedupeResult"),
+    "jobs.embed": ("embed",),
+    "jobs.explanation": ("Explanation",),
+    "jobs.match": ("match", "MatchResult"),
+    "jobs.score": ("score", "ScoreResult"),
+    "jobs.search": ("search", "SearchResult"),
+    "methods.base": ("Method",),
+    "methods.registry": ("load",),
+    "support.errors": ("TextkinError",),
+    "support.progress": ("show_progress",),
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'textkin' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"textkin.{_MODULE_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

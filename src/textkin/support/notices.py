@@ -20,6 +20,11 @@ def warn(message: str) -> None:
     logger.warning(message)
 
 
+def announce(message: str) -> None:
+    """Explain a wait. It is no warning, but Python callers see it by default too."""
+    logger.warning(message, extra={"plain": True})
+
+
 @contextmanager
 def muted() -> Iterator[None]:
     """Hold back notes, though not warnings, during inner work that repeats a job many times."""

@@ -1,0 +1,3 @@
+from textkin.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""Options that several commands share, spelt once."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Method = Annotated[
+    str | None,
+    Option(
+        "--method", "-m", metavar="M", help="A name (tfidf), with settings (ngram:n=2), or a saved model."
+    ),
+]
+On = Annotated[
+    str | None,
+    Option(metavar="COLS", help="Text columns, with optional weights: name:2,city. Default: detected."),
+]
+Id = Annotated[str | None, Option(metavar="COL", help="Id column. Default: id or _id, else the row number.")]
+BlockOn = Annotated[str | None, Option(metavar="COLS", help="Compare only rows that agree exactly on these.")]
+Threshold = Annotated[
+    float | None,
+    Option("--threshold", "-t", metavar="T", help="Lowest score, 0 to 1. Default: the method's own."),
+]
+Strict = Annotated[bool, Option("--strict", help="Keep apart texts that differ in a number or in negation.")]
+Explain = Annotated[bool, Option("--explain", help="Show the shared, aligned and unmatched words.")]
+Report = Annotated[
+    Path | None, Option(metavar="PAGE.html", help="Also write a page for reviewing the result.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output", "-o", metavar="FILE", help="csv, tsv, xlsx, jsonl or parquet. Default: standard output."
+    ),
+]
+NoEscape = Annotated[
+    bool, Option("--no-escape", help="Do not put ' before CSV cells that look like formulas.")
+]
+OverwriteInput = Annotated[bool, Option("--overwrite-input", help="Let the output replace an input file.")]
+
+Synonyms = Annotated[
+    Path | None, Option(metavar="FILE", help="Terms that mean the same, a group on each line.")
+]
+Stopwords = Annotated[Path | None, Option(metavar="FILE", help="Words to ignore, one on each line.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Default: every core that the process may use.")]
+
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The input's encoding. Default: detected.")]
+Delimiter = Annotated[str | None, Option(metavar="CHAR", help="The input's delimiter. Default: detected.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether the first row names the columns. Default: detected."),
+]
+Quotes = Annotated[
+    bool | None, Option("--quotes/--no-quotes", help="Whether quotes enclose cells. Default: detected.")
+]

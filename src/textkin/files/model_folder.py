@@ -1,0 +1,127 @@
+"""A saved model: a folder with `textkin.json`, arrays as .npy files, and a subfolder for each part."""
+
+import json
+import re
+import shutil
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textkin.support.arrays import Array
+from textkin.support.errors import TextkinError
+
+FORMAT = 1
+MANIFEST = "textkin.json"
+_PLAIN_NAME = re.compile(r"\w[\w.-]*")
+_BYTES_WORTH_MAPPING = 256 * 2**20
+
+
+@dataclass
+class StoredModel:
+    """`description` is anything that JSON can hold."""
+
+    description: dict[str, Any]
+    arrays: dict[str, Array] = field(default_factory=dict)
+    parts: dict[str, "StoredModel"] = field(default_factory=dict)
+
+
+def is_model(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def check_model_destination(path: Path) -> None:
+    """Refuse, before any work is done, a place where saving would fail or destroy something else."""
+    if not path.absolute().parent.is_dir():
+        raise TextkinError(
+            f"Cannot save to {path}: the folder {path.parent} does not exist. Create it first."
+        )
+    if not path.exists():
+        return
+    if not path.is_dir() or (any(path.iterdir()) and not is_model(path)):
+        raise TextkinError(f"{path} exists and is not a textkin model. Choose another name, or remove it.")
+    if is_model(path) and (strangers := {entry.name for entry in path.iterdir()} - _own_files(path)):
+        raise TextkinError(
+            f"Replacing the model {path} would delete {sorted(strangers)[0]}, which is no part of it. "
+            "Move that out, or choose another name."
+        )
+
+
+def _own_files(path: Path) -> set[str]:
+    manifest = _read_manifest(path)
+    return {MANIFEST, ".DS_Store", *(f"{name}.npy" for name in manifest["arrays"]), *manifest["parts"]}
+
+
+def write_model(model: StoredModel, path: Path) -> None:
+    """Write beside the destination and swap it in, so that a failure leaves any earlier model whole."""
+    check_model_destination(path)
+    target = path.resolve()
+    draft, earlier = (
+        target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.{end}") for end in ("new", "old")
+    )
+    try:
+        _write_folder(model, draft)
+        if target.exists():
+            target.rename(earlier)
+        draft.rename(target)
+    except OSError as error:
+        raise TextkinError(f"Cannot save the model to {path}: {error.strerror or error}.") from error
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _write_folder(model: StoredModel, folder: Path) -> None:
+    folder.mkdir()
+    for name, array in model.arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+    for name, part in model.parts.items():
+        _write_folder(part, folder / name)
+    manifest = {
+        "format": FORMAT,
+        **model.description,
+        "arrays": list(model.arrays),
+        "parts": list(model.parts),
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
+
+
+def damaged(path: Path, cause: object) -> TextkinError:
+    return TextkinError(
+        f"The model {path} is damaged or was not saved by textkin: {cause}. Save or copy it again."
+    )
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise TextkinError(
+                f"The model {folder} has format {manifest['format']}, and this textkin reads up to format "
+                f"{FORMAT}. Upgrade textkin."
+            )
+        if not all(_PLAIN_NAME.fullmatch(name) for name in [*manifest["arrays"], *manifest["parts"]]):
+            raise damaged(folder, "it names a file outside itself")
+    except TextkinError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise damaged(folder, f"{MANIFEST} cannot be read ({error})") from error
+    return manifest
+
+
+def read_model(folder: Path) -> StoredModel:
+    manifest = _read_manifest(folder)
+    arrays = {}
+    for name in manifest.pop("arrays"):
+        file = folder / f"{name}.npy"
+        try:
+            large = file.stat().st_size > _BYTES_WORTH_MAPPING
+            arrays[name] = np.asarray(np.load(file, mmap_mode="r" if large else None, allow_pickle=False))
+        except (OSError, ValueError, EOFError) as error:
+            raise damaged(folder, f"{file.name} is missing or is not a plain array of numbers") from error
+    parts = {name: read_model(folder / name) for name in manifest.pop("parts")}
+    return StoredModel(manifest, arrays, parts)

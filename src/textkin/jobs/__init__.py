@@ -1,0 +1,1 @@
+"""The jobs: compare, score, match, dedupe, search and embed. Each works with every method."""

@@ -1,0 +1,94 @@
+"""Compare two texts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+
+import numpy as np
+
+from textkin.files.limits import check_text_length
+from textkin.jobs.options import MethodSpec, Options, TextOptions, method_for, running
+from textkin.methods.base import Method
+from textkin.methods.pairing import score_pairs
+from textkin.support.errors import TextkinError
+from textkin.text.conflicts import conflicts_between
+
+if TYPE_CHECKING:
+    from textkin.jobs.explanation import Explanation
+
+Verdict = Literal["same", "related", "different"]
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """How close two texts are by one method."""
+
+    method: str
+    score: float
+    #: The method's native value, such as a distance; None when a text is blank.
+    raw: float | None
+    verdict: Verdict
+    #: Empty, `number`, `negation` or `number,negation`.
+    conflict: str
+    explanation: "Explanation | None" = None
+
+    def __float__(self) -> float:
+        return self.score
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `compare --json` prints it."""
+        fields = {name: getattr(self, name) for name in ("method", "score", "raw", "verdict", "conflict")}
+        return fields | ({"explanation": self.explanation.to_dict()} if self.explanation else {})
+
+
+@overload
+def compare(
+    a: str, b: str, method: MethodSpec | None = None, *, explain: bool = False, **options: Unpack[TextOptions]
+) -> Similarity: ...
+@overload
+def compare(
+    a: str,
+    b: str,
+    method: list[Any] | tuple[MethodSpec, ...],
+    *,
+    explain: bool = False,
+    **options: Unpack[TextOptions],
+) -> list[Similarity]: ...
+def compare(
+    a: str,
+    b: str,
+    method: MethodSpec | Sequence[MethodSpec] | None = None,
+    *,
+    explain: bool = False,
+    **options: Unpack[TextOptions],
+) -> Similarity | list[Similarity]:
+    """Score two texts and give a verdict. A list of methods gives a list of results."""
+    for text in (a, b):
+        if not isinstance(text, str):
+            raise TextkinError(
+                f"compare takes two strings, not a {type(text).__name__}. For many pairs use score, "
+                "and for two lists use match."
+            )
+        check_text_length(text)
+    with running("compare", Options(**options), TextOptions):
+        if isinstance(method, Sequence) and not isinstance(method, str):
+            return [_similarity(a, b, method_for("compare", spec, options), explain) for spec in method]
+        return _similarity(a, b, method_for("compare", method, options), explain)
+
+
+def _similarity(a: str, b: str, method: Method[Any], explain: bool) -> Similarity:
+    scored = score_pairs(method, [a], [b])
+    score, raw, pairing = float(scored.scores[0]), float(scored.raw[0]), scored.pairing
+    conflict = conflicts_between([(pairing.left_keys, pairing.right_keys)])[0]
+    verdict: Verdict = "different"
+    if score > 0 and score >= min(method.thresholds.related, method.thresholds.same):
+        verdict = "same" if score >= method.thresholds.same and not conflict else "related"
+    explanation = None
+    if explain:
+        from textkin.jobs.explain import explain_pairs
+
+        explanation = explain_pairs(pairing, np.arange(1), np.arange(1))[0]
+    return Similarity(
+        method.spec, score, round(raw, 6) if math.isfinite(raw) else None, verdict, conflict, explanation
+    )

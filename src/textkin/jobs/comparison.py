@@ -1,0 +1,136 @@
+"""The rows of one or two tables under one method: what match and dedupe search, score and explain."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textkin.jobs.blocks import neighbours_in_blocks
+from textkin.jobs.items import Items, renumbered
+from textkin.jobs.side import Side
+from textkin.jobs.weighted_columns import WeightedColumns
+from textkin.methods.base import Method
+from textkin.methods.pairing import BLANK, Pairing
+from textkin.methods.texts import first_places, numbered
+from textkin.neighbours.hits import Hits, as_scores, rounded
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.progress import progress
+from textkin.text.conflicts import conflicts_between, signatures_of
+
+if TYPE_CHECKING:
+    from textkin.jobs.explanation import Explanation
+
+
+class Comparison:
+    """Without `right_side`, the left table is compared with itself."""
+
+    def __init__(self, method: Method[Any], left_side: Side, right_side: Side | None, strict: bool) -> None:
+        self.method, self.strict = method, strict
+        self.left_side, self.right_side = left_side, right_side or left_side
+        self.is_one_table = right_side is None
+        self.weights = list(left_side.on.values())
+        self.pairings = [
+            Pairing(
+                method, left_side.table.texts(name), right_side.table.texts(other) if right_side else None
+            )
+            for name, other in zip(left_side.on, self.right_side.on, strict=True)
+        ]
+        self.space, records = self._records()
+        blocks = self._blocks()
+        rows = len(left_side)
+        self.left_records, self.right_records = records[:rows], records[-len(self.right_side) :]
+        self.left = Items.of(self.left_records, blocks[:rows])
+        self.right = self.left if self.is_one_table else Items.of(self.right_records, blocks[rows:])
+
+    def _records(self) -> tuple[Space, Ints]:
+        """The space to search, and the number in it of each left row and then each right row."""
+        columns = [p.left if self.is_one_table else np.concatenate([p.left, p.right]) for p in self.pairings]
+        if len(columns) == 1:
+            return self.pairings[0], columns[0]
+        records = np.zeros_like(columns[0])
+        for column in columns:
+            records = renumbered((records << 32) | (column + 1))
+        texts = np.stack(columns, axis=1)
+        records = renumbered(np.where((texts == BLANK).all(axis=1), BLANK, records))
+        return WeightedColumns(self.pairings, self.weights, texts[first_places(records)]), records
+
+    def _blocks(self) -> Ints:
+        sides = [self.left_side] if self.is_one_table else [self.left_side, self.right_side]
+        labels: list[Sequence[Any]] = [
+            [text.strip() for side in sides for text in side.table.texts(side.block_on[column])]
+            for column in range(len(self.left_side.block_on))
+        ]
+        if self.strict:
+            labels += [
+                signatures_of(p.left_keys + ([] if self.is_one_table else p.right_keys))
+                for p in self.pairings
+            ]
+        return (
+            numbered(list(zip(*labels, strict=True))) if labels else np.zeros(sum(map(len, sides)), np.int64)
+        )
+
+    def neighbours(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, *, earlier_only: bool = False
+    ) -> Iterator[Hits]:
+        """Stream hits from these left items to these right items, as item numbers."""
+        sides = [
+            (items.records[at], items.blocks[at])
+            for items, at in ((self.left, queries), (self.right, documents))
+        ]
+        with progress("Comparing", len(queries)) as advance:
+            for done, hits in neighbours_in_blocks(
+                self.space, sides[0], sides[1], k, threshold, earlier_only
+            ):
+                advance(done)
+                yield hits.renumbered(queries, documents)
+
+    def scores(self, left_rows: Ints, right_rows: Ints) -> Floats:
+        """The job's score for any pairs of rows. Within one table it is the mean of both directions."""
+        a, b = self.left_records[left_rows], self.right_records[right_rows]
+        filled = (a != BLANK) & (b != BLANK)
+        scores = np.zeros(len(a))
+        scores[filled] = as_scores(self.space.closeness(a[filled], b[filled]))
+        if self.is_one_table and not self.method.symmetric:
+            scores[filled] = rounded(
+                (scores[filled] + as_scores(self.space.closeness(b[filled], a[filled]))) / 2
+            )
+        return scores
+
+    def candidates(self, k: int, threshold: float) -> Hits:
+        """Each distinct left row's k closest rows, whatever the job decided, as row numbers and scores.
+
+        Within one table a pair appears once, and a row is not paired with its exact copies.
+        """
+        hits = Hits.joined(self.neighbours(self.left.all, self.right.all, k + self.is_one_table, threshold))
+        left, right, _ = hits.renumbered(self.left.first_rows, self.right.first_rows)
+        if self.is_one_table:
+            ordered = Hits(np.maximum(left, right), np.minimum(left, right), hits.closeness)
+            left, right, _ = ordered.where(left != right).distinct()
+        return Hits(left, right, self.scores(left, right))
+
+    def conflicts(self, left_rows: Ints, right_rows: Ints) -> list[str]:
+        left, right = left_rows.tolist(), right_rows.tolist()
+        return conflicts_between(
+            [
+                ([p.left_keys[row] for row in left], [p.right_keys[row] for row in right])
+                for p in self.pairings
+            ]
+        )
+
+    def explain(self, left_rows: Ints, right_rows: Ints) -> "list[Explanation]":
+        from textkin.jobs.explain import explain_pairs
+        from textkin.jobs.explanation import side_by_side
+
+        both_ways = self.is_one_table and not self.method.symmetric
+        columns = [
+            explain_pairs(pairing, left_rows, right_rows, both_ways=both_ways) for pairing in self.pairings
+        ]
+        if not isinstance(self.space, WeightedColumns):
+            return columns[0]
+        a, b = self.left_records[left_rows], self.right_records[right_rows]
+        shares = (self.space.shares[:, a] * self.space.shares[:, b]).T.tolist()
+        return [
+            side_by_side(parts, share)
+            for parts, share in zip(zip(*columns, strict=True), shares, strict=True)
+        ]

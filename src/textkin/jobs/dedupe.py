@@ -1,0 +1,140 @@
+"""Find the rows of one table that say the same thing."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from textkin.files.sources import Source, as_table
+from textkin.files.table import Table
+from textkin.jobs.comparison import Comparison
+from textkin.jobs.grouping import form_groups
+from textkin.jobs.options import (
+    Columns,
+    MethodSpec,
+    Options,
+    WeightedColumns,
+    checked_threshold,
+    method_for,
+    running,
+)
+from textkin.jobs.results import Result, conflict_remark, spread, without_clashes
+from textkin.jobs.side import Side
+from textkin.methods.pairing import BLANK
+from textkin.support.notices import counted, note
+
+if TYPE_CHECKING:
+    from textkin.jobs.explanation import Explanation
+
+
+@dataclass(frozen=True)
+class Member:
+    """A row and its group. A row with no duplicate is a group of one."""
+
+    id: str
+    #: The id of the group's representative, the row to keep.
+    group: str
+    keep: bool
+    #: Against the representative.
+    score: float
+    conflict: str
+    #: Places in the input, from 0.
+    row: int
+    group_row: int
+    explanation: "Explanation | None" = None
+
+
+class DedupeResult(Result[Member]):
+    threshold: float
+
+    def __init__(
+        self, comparison: Comparison, threshold: float, keep_unique: bool, explain: bool, source: object
+    ) -> None:
+        side, items = comparison.left_side, comparison.left
+        rows = np.arange(len(side))
+        heads, scores = rows.copy(), np.ones(len(side))
+        filled = np.flatnonzero(items.of_row != BLANK)
+        item_heads, item_scores = form_groups(comparison, threshold)
+        heads[filled] = items.first_rows[item_heads[items.of_row[filled]]]
+        scores[filled] = item_scores[items.of_row[filled]]
+
+        copies = np.flatnonzero(heads != rows)
+        conflicts = comparison.conflicts(copies, heads[copies])
+        fields: dict[str, list[Any]] = {
+            "id": side.ids,
+            "group": [side.ids[head] for head in heads.tolist()],
+            "keep": (heads == rows).tolist(),
+            "score": scores.tolist(),
+            "conflict": spread(conflicts, copies.tolist(), len(side), ""),
+            "row": rows.tolist(),
+            "group_row": heads.tolist(),
+        }
+        if explain:
+            fields["explanation"] = spread(
+                comparison.explain(copies, heads[copies]), copies.tolist(), len(side)
+            )
+        self._every_row = fields
+        if keep_unique:
+            kept = np.flatnonzero(heads == rows).tolist()
+            fields = {name: [values[row] for row in kept] for name, values in fields.items()}
+        super().__init__(Member, fields, [source])
+        self._comparison, self.threshold, self.method = comparison, threshold, comparison.method.spec
+        self.summary = (
+            f"Found {counted(len(copies), 'duplicate')} in {counted(len(np.unique(heads[copies])), 'group')} among "
+            f"{counted(len(side), 'row')} with {self.method} at {threshold:g} or more; "
+            f"{len(side) - len(copies):,} to keep."
+            + conflict_remark(conflicts, "duplicate", " (--strict keeps them apart)")
+        )
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The ids in each group of two or more, the representative first."""
+        groups: dict[str, list[str]] = {}
+        for id, head in zip(self._every_row["id"], self._every_row["group"], strict=True):
+            if id != head:
+                groups.setdefault(head, [head]).append(id)
+        return list(groups.values())
+
+    def _for_screen(self) -> Table:
+        """A screen holds few rows, so the groups come first, each under its representative."""
+        heads, keep = np.array(self._fields["group_row"]), np.array(self._fields["keep"])
+        order = np.lexsort((~keep, heads, np.bincount(heads)[heads] == 1)).tolist()
+        return Table(
+            {name: [cells[at] for at in order] for name, cells in super()._for_screen().columns.items()}
+        )
+
+    def _columns(self) -> dict[str, list[Any]]:
+        side = self._comparison.left_side
+        theirs = side.table.columns
+        if len(self) < len(side):
+            theirs = {name: [cells[row] for row in self._fields["row"]] for name, cells in theirs.items()}
+        ours = self._own(*(() if side.id_column == "id" else ("id",)), "group", "keep", "score", "conflict")
+        return theirs | without_clashes(ours, theirs)
+
+
+def dedupe(
+    table: Source,
+    *,
+    on: WeightedColumns | None = None,
+    id: str | None = None,
+    block_on: Columns | None = None,
+    method: MethodSpec | None = None,
+    threshold: float | None = None,
+    keep_unique: bool = False,
+    strict: bool = False,
+    explain: bool = False,
+    **options: Unpack[Options],
+) -> DedupeResult:
+    """Group the rows, so that every member reaches the threshold against its group's representative.
+
+    With `keep_unique` only the representatives are returned.
+    """
+    with running("dedupe", options) as reading:
+        chosen = method_for("dedupe", method, options)
+        threshold = checked_threshold(threshold, chosen.thresholds.dedupe)
+        comparison = Comparison(
+            chosen, Side.of(as_table(table, reading, "table"), on, id, block_on), None, strict
+        )
+        if comparison.space.caveat and not comparison.space.mutual:
+            note(comparison.space.caveat)
+        return DedupeResult(comparison, threshold, keep_unique, explain, table)

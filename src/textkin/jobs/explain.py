@@ -1,0 +1,129 @@
+"""Explain pairs by their words.
+
+A lexical method says which characters earned its score, so its contributions add up. Any other method is
+asked what the score would be without each word, and which words it takes for each other.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from textkin.jobs.alignment import Link, Word, align, likeness_in_spelling, words_in
+from textkin.jobs.explanation import Explanation, Part, Span, in_order
+from textkin.methods.base import Method
+from textkin.methods.credit import Credit
+from textkin.methods.pairing import BLANK, Pairing
+from textkin.neighbours.hits import as_scores
+from textkin.support.arrays import Floats, Ints
+from textkin.support.progress import progress
+from textkin.support.threads import spans
+
+_PAIRS_AT_ONCE = 500
+# Each trial scores the pair again, so a long text has only this many words tried.
+_MOST_TRIALS = 60
+_MOST_WORD_PAIRS = 2500
+
+
+def explain_pairs(
+    pairing: Pairing, left_rows: Ints, right_rows: Ints, *, both_ways: bool = False
+) -> list[Explanation]:
+    """`both_ways` explains the mean of the two directions, which dedupe uses for an asymmetric method."""
+    explanations: list[Explanation] = []
+    with progress("Explaining", len(left_rows)) as advance:
+        for first, last in spans(len(left_rows), _PAIRS_AT_ONCE):
+            for explanation in _explain_batch(
+                pairing, left_rows[first:last], right_rows[first:last], both_ways
+            ):
+                explanations.append(explanation)
+                advance(1)
+    return explanations
+
+
+def _explain_batch(
+    pairing: Pairing, left_rows: Ints, right_rows: Ints, both_ways: bool
+) -> Iterator[Explanation]:
+    numbers = pairing.left[left_rows], pairing.right[right_rows]
+    scores = as_scores(pairing.closeness(*numbers))
+    if both_ways:
+        scores = (scores + as_scores(pairing.closeness(*numbers[::-1]))) / 2
+    a_keys, b_keys = (
+        ["" if at == BLANK else pairing.texts.keys[at] for at in side.tolist()] for side in numbers
+    )
+    credits = pairing.method._credit(a_keys, b_keys) if pairing.method.fitted else None
+    for pair, (left, right) in enumerate(zip(left_rows.tolist(), right_rows.tolist(), strict=True)):
+        a, b = pairing.left_texts[left], pairing.right_texts[right]
+        words = words_in(a, a_keys[pair]), words_in(b, b_keys[pair])
+        if credits is not None:
+            yield _by_credit(a, b, align(*words, likeness_in_spelling), credits[pair], float(scores[pair]))
+        else:
+            yield _by_removal(pairing, a, b, *words)
+
+
+def _part(link: Link, a: str, b: str, weight: float, contribution: float) -> Part:
+    a_spans, b_spans = (tuple(word.in_original) if word else () for word in (link.a, link.b))
+    a_word, b_word = a[slice(*a_spans[0])] if a_spans else "", b[slice(*b_spans[0])] if b_spans else ""
+    return Part(link.kind, a_word, b_word, a_spans, b_spans, weight, contribution)
+
+
+def _shares(links: Sequence[Link], in_a: Floats, in_b: Floats) -> Floats:
+    """Amounts for each character of the two keys, as each link's share of the whole."""
+    shares = np.zeros(len(links))
+    for words, amounts in (([link.a for link in links], in_a), ([link.b for link in links], in_b)):
+        running = [0.0, *np.cumsum(amounts).tolist()]
+        side = np.array(
+            [sum(running[end] - running[at] for at, end in w.in_key) if w else 0.0 for w in words]
+        )
+        shares += side / (side.sum() or 1)
+    return shares / (shares.sum() or 1)
+
+
+def _by_credit(a: str, b: str, links: list[Link], credit: Credit, score: float) -> Explanation:
+    weights, earned = (
+        _shares(links, credit.a_weight, credit.b_weight),
+        _shares(links, credit.a_earned, credit.b_earned),
+    )
+    if not earned.any():  # equal texts whose features all weigh nothing, or texts that share only a space
+        earned = np.full(len(links), 1 / max(len(links), 1))
+    amounts = zip(links, weights.tolist(), (earned * score).tolist(), strict=True)
+    return Explanation(a, b, in_order([_part(link, a, b, *rest) for link, *rest in amounts]), additive=True)
+
+
+def _without(text: str, word: Word | None) -> str:
+    removed: list[Span] = sorted(set(word.in_original)) if word else []
+    edges = [0, *(edge for span in removed for edge in span), len(text)]
+    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _scores(method: Method[Any], a: list[str], b: list[str], searching: bool) -> Floats:
+    pairing = Pairing(method, a, b, searching=searching)
+    return as_scores(pairing.closeness(pairing.left, pairing.right))
+
+
+def _by_removal(pairing: Pairing, a: str, b: str, a_words: list[Word], b_words: list[Word]) -> Explanation:
+    method = pairing.method
+
+    def likeness(ours: list[str], theirs: list[str]) -> Floats:
+        spelling = likeness_in_spelling(ours, theirs)
+        if len(ours) * len(theirs) > _MOST_WORD_PAIRS:
+            return spelling
+        grid = _scores(method, [w for w in ours for _ in theirs], theirs * len(ours), False).reshape(
+            spelling.shape
+        )
+        return np.maximum(spelling, np.where(grid >= method.thresholds.related, grid, 0))
+
+    links = align(a_words, b_words, likeness)
+    tried = links[:_MOST_TRIALS]
+    trials = [a, *(_without(a, link.a) for link in tried)], [b, *(_without(b, link.b) for link in tried)]
+    scores = (
+        _scores(method, *trials, pairing.texts.searching) if a_words and b_words else np.zeros(len(tried) + 1)
+    )
+    drops = np.pad(scores[0] - scores[1:], (0, len(links) - len(tried)))
+    weights = np.abs(drops) if drops.any() else np.ones(len(links))
+    amounts = zip(links, (weights / (weights.sum() or 1)).tolist(), drops.tolist(), strict=True)
+    remark = (
+        f"Only the first {len(tried)} of {len(links):,} words were weighed."
+        if len(tried) < len(links)
+        else ""
+    )
+    return Explanation(a, b, in_order([_part(link, a, b, *rest) for link, *rest in amounts]), False, remark)

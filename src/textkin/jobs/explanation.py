@@ -1,0 +1,126 @@
+"""Why two texts scored as they did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from textkin.jobs.side import COLUMN_SEPARATOR
+
+Kind = Literal["shared", "aligned", "unmatched"]
+Span = tuple[int, int]
+KINDS: tuple[Kind, ...] = ("shared", "aligned", "unmatched")
+_MARKS = {"shared": "[{}]", "aligned": "~{}~"}
+_MOST_DESCRIBED = 12
+
+
+@dataclass(frozen=True)
+class Part:
+    """A word that both texts have, two different words that stand for each other, or a word of one text."""
+
+    kind: Kind
+    #: The word as each text wrote it; empty on the side that lacks it.
+    a: str
+    b: str
+    #: Where it occurs, as (start, end) in code points of the original.
+    a_spans: tuple[Span, ...]
+    b_spans: tuple[Span, ...]
+    #: How much of the two texts it makes up for this method. Weights add up to 1.
+    weight: float
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    a: str
+    b: str
+    #: The largest contribution first, then the largest weight.
+    parts: tuple[Part, ...]
+    #: True: contributions add up to the score. False: each is the drop in score when its words are removed.
+    additive: bool
+    #: Says so when a long text's words were not all tried.
+    remark: str = ""
+
+    @property
+    def shared(self) -> list[Part]:
+        return self._of("shared")
+
+    @property
+    def aligned(self) -> list[Part]:
+        return self._of("aligned")
+
+    @property
+    def unmatched(self) -> list[Part]:
+        return self._of("unmatched")
+
+    def _of(self, kind: Kind) -> list[Part]:
+        return [part for part in self.parts if part.kind == kind]
+
+    def segments(self, side: Literal["a", "b"]) -> Iterator[tuple[str, Kind | None]]:
+        """One original text in pieces, each with the kind of its word, or None between words."""
+        text, done = getattr(self, side), 0
+        for start, end, kind in sorted(
+            (*span, p.kind) for p in self.parts for span in getattr(p, f"{side}_spans")
+        ):
+            if start > done:
+                yield text[done:start], None
+            if end > done:
+                yield text[max(start, done) : end], kind
+                done = end
+        if done < len(text):
+            yield text[done:], None
+
+    def highlight(self) -> str:
+        """Both texts, with [shared] and ~aligned~ words marked."""
+        sides = self.segments("a"), self.segments("b")
+        return " ↔ ".join(
+            "".join(_MARKS.get(kind or "", "{}").format(text) for text, kind in side) for side in sides
+        )
+
+    def describe(self) -> str:
+        """One line: the contributions of shared and aligned words, and the weights of unmatched ones."""
+        sections = {
+            "shared": [f"{part.a} {part.contribution:+.2f}" for part in self.shared],
+            "aligned": [f"{part.a}~{part.b} {part.contribution:+.2f}" for part in self.aligned],
+            "unmatched": [
+                f"{part.a or part.b} ({part.weight:.2f})"
+                for part in sorted(self.unmatched, key=lambda p: -p.weight)
+            ],
+        }
+        return "; ".join(f"{kind}: {_shortened(words)}" for kind, words in sections.items() if words)
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {
+            kind: [{k: v for k, v in asdict(p).items() if k != "kind"} for p in self._of(kind)]
+            for kind in KINDS
+        }
+        return {"a": self.a, "b": self.b, "additive": self.additive, **parts, "remark": self.remark}
+
+
+def _shortened(words: list[str]) -> str:
+    rest = len(words) - _MOST_DESCRIBED
+    return ", ".join(words[:_MOST_DESCRIBED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def in_order(parts: Sequence[Part]) -> tuple[Part, ...]:
+    tidy = (replace(p, weight=round(p.weight, 8), contribution=round(p.contribution, 8) + 0.0) for p in parts)
+    return tuple(sorted(tidy, key=lambda part: (-part.contribution, -part.weight)))
+
+
+def side_by_side(columns: Sequence[Explanation], shares: Sequence[float]) -> Explanation:
+    """One explanation for several columns, each counting by its share of the score."""
+    parts, a_offset, b_offset, total = [], 0, 0, sum(shares) or 1
+    for column, share in zip(columns, shares, strict=True):
+        for part in column.parts:
+            a_spans = tuple((start + a_offset, end + a_offset) for start, end in part.a_spans)
+            b_spans = tuple((start + b_offset, end + b_offset) for start, end in part.b_spans)
+            amounts = part.weight * share / total, part.contribution * share
+            parts.append(Part(part.kind, part.a, part.b, a_spans, b_spans, *amounts))
+        a_offset += len(column.a + COLUMN_SEPARATOR)
+        b_offset += len(column.b + COLUMN_SEPARATOR)
+    return Explanation(
+        COLUMN_SEPARATOR.join(column.a for column in columns),
+        COLUMN_SEPARATOR.join(column.b for column in columns),
+        in_order(parts),
+        all(column.additive for column in columns),
+        max(column.remark for column in columns),
+    )

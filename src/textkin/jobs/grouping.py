@@ -1,0 +1,108 @@
+"""Groups around representatives: the best-connected free item claims every free item that reaches the
+threshold against it. Links are never followed further, so groups cannot chain.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from textkin.jobs.comparison import Comparison
+from textkin.neighbours.hits import Hits, as_scores
+from textkin.support.arrays import Floats, Ints
+from textkin.support.notices import note
+from textkin.support.progress import progress
+
+# The links held in memory, at 16 bytes each: this many, and some more for each item.
+_LINKS, _LINKS_PER_ITEM = 8_000_000, 20
+_SAMPLE = 500
+_LARGEST_ROUND = 4096
+
+
+def form_groups(comparison: Comparison, threshold: float) -> tuple[Ints, Floats]:
+    """Each item's representative, and its score against it."""
+    items = comparison.left
+    heads, best = np.full(len(items), -1), np.zeros(len(items))
+    links = _all_links(comparison, threshold)
+    if links is None:
+        note(
+            "Too many pairs are similar to hold at once, so representatives were chosen from a sample's links."
+        )
+        _claim_in_rounds(comparison, threshold, heads, best)
+    else:
+        # A copy is a link with score 1, so a spelling that many rows share tends to lead.
+        strength = items.sizes + _pull(links.queries, links.documents, links.closeness, items.sizes)
+        strength += _pull(links.documents, links.queries, links.closeness, items.sizes)
+        _claim(links, _strongest_first(strength), heads, best)
+    return heads, as_scores(best)
+
+
+def _pull(ends: Ints, others: Ints, scores: Floats, sizes: Ints) -> Floats:
+    return np.bincount(ends, scores * sizes[others], len(sizes))
+
+
+def _strongest_first(strength: Floats) -> Ints:
+    return np.argsort(-np.round(strength, 4), kind="stable")
+
+
+def _claim(links: Hits, order: Ints, heads: Ints, best: Floats) -> None:
+    from textkin.kernels.groups import claim_groups
+
+    ends = (np.ascontiguousarray(end, np.int32) for end in links[:2])
+    claim_groups(*ends, links.closeness, order, heads, best)
+
+
+def _links(
+    comparison: Comparison, queries: Ints, documents: Ints, threshold: float, once: bool
+) -> Iterator[Hits]:
+    rows = comparison.left.first_rows
+    for hits in comparison.neighbours(queries, documents, None, threshold, earlier_only=once):
+        hits = hits.where(hits.queries != hits.documents)
+        if comparison.method.symmetric:
+            scores = as_scores(hits.closeness)
+        else:  # a mean that reaches the threshold has a direction that does
+            scores = comparison.scores(rows[hits.queries], rows[hits.documents])
+        yield Hits(hits.queries.astype(np.int32), hits.documents.astype(np.int32), scores).where(
+            scores >= threshold
+        )
+
+
+def _all_links(comparison: Comparison, threshold: float) -> Hits | None:
+    """Every pair at the threshold, once, or None if there are too many to hold."""
+    every, once = comparison.left.all, comparison.space.mutual and comparison.method.symmetric
+    parts, room = (
+        [Hits(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))],
+        _LINKS + _LINKS_PER_ITEM * len(every),
+    )
+    for hits in _links(comparison, every, every, threshold, once):
+        parts.append(hits)
+        room -= hits.size
+        if room < 0:
+            return None
+    first, second, scores = map(np.concatenate, zip(*parts, strict=True))
+    if once:
+        return Hits(first, second, scores)
+    return Hits(np.maximum(first, second), np.minimum(first, second), scores).distinct()
+
+
+def _claim_in_rounds(comparison: Comparison, threshold: float, heads: Ints, best: Floats) -> None:
+    """Search from a few would-be representatives at a time, and only among the items still free."""
+    items = comparison.left
+    strength = items.sizes.astype(np.float64)
+    sample = items.all[:: max(len(items) // _SAMPLE, 1)]
+    for hits in _links(comparison, items.all, sample, threshold, once=False):
+        strength += _pull(hits.queries, hits.documents, hits.closeness, items.sizes)
+    waiting, size = _strongest_first(strength), 1
+    with progress("Grouping", len(items)) as advance:
+        while len(waiting):
+            parts, room = [], _LINKS
+            for hits in _links(comparison, waiting[:size], np.sort(waiting), threshold, once=False):
+                parts.append(hits)
+                room -= hits.size
+                if room < 0 and size > 1:
+                    size = max(size // 8, 1)
+                    break
+            else:
+                _claim(Hits.joined(parts), waiting[:size], heads, best)
+                free = heads[waiting] < 0
+                advance(len(waiting) - int(free.sum()))
+                waiting, size = waiting[free], min(2 * size, _LARGEST_ROUND)

@@ -1,0 +1,67 @@
+"""Options that every job takes, and checks on the ones that several share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, TypeAlias, TypedDict
+
+from textkin.files.options import ReadOptions
+from textkin.methods.base import Method
+from textkin.methods.registry import DEFAULTS, load
+from textkin.support.errors import TextkinError, unknown
+from textkin.support.threads import using_threads
+from textkin.text.word_lists import Stopwords, Synonyms
+
+MethodSpec: TypeAlias = str | PathLike[str] | Method[Any]
+Columns: TypeAlias = str | Sequence[str]
+WeightedColumns: TypeAlias = Columns | Mapping[str, float]
+
+
+class TextOptions(TypedDict, total=False):
+    synonyms: Synonyms | None
+    stopwords: Stopwords | None
+    threads: int | None
+
+
+class Options(TextOptions, total=False):
+    encoding: str | None
+    delimiter: str | None
+    sheet: str | None
+    header: bool | None
+    quotes: bool | None
+
+
+def method_for(job: str, spec: MethodSpec | None, options: TextOptions) -> Method[Any]:
+    chosen = DEFAULTS[job] if spec is None else spec
+    return load(chosen, synonyms=options.get("synonyms"), stopwords=options.get("stopwords"))
+
+
+@contextmanager
+def running(job: str, options: Options, allowed: type = Options) -> Iterator[ReadOptions]:
+    """Check the options' names, apply the thread limit, and yield how to read files."""
+    for name in options:
+        if name not in allowed.__annotations__:
+            raise unknown("option", name, allowed.__annotations__, f"for {job}, besides its own arguments")
+    with using_threads(options.get("threads")):
+        yield ReadOptions(
+            encoding=options.get("encoding"),
+            delimiter=options.get("delimiter"),
+            sheet=options.get("sheet"),
+            header=options.get("header"),
+            quotes=options.get("quotes"),
+        )
+
+
+def checked_threshold(given: object, default: float) -> float:
+    if given is None:
+        return default
+    if isinstance(given, bool) or not isinstance(given, Real) or not 0 <= float(given) <= 1:
+        raise TextkinError(f"The threshold is a score between 0 and 1, such as 0.8, not {given!r}.")
+    return float(given)
+
+
+def checked_count(given: object, name: str) -> int:
+    if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < 1:
+        raise TextkinError(f"{name} must be a whole number of 1 or more, not {given!r}.")
+    return int(given)

@@ -1,0 +1,55 @@
+"""Score a table of pairs."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from textkin.files.columns import pair_columns
+from textkin.files.sources import Source, as_table
+from textkin.files.table import Table
+from textkin.jobs.options import Columns, MethodSpec, Options, method_for, running
+from textkin.jobs.results import Result, conflict_remark, without_clashes
+from textkin.methods.pairing import ScoredPairs, score_pairs
+from textkin.support.arrays import Floats
+from textkin.support.notices import counted
+from textkin.text.conflicts import conflicts_between
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: str
+    b: str
+    score: float
+    conflict: str
+
+
+class ScoreResult(Result[Pair]):
+    #: Every pair's score, in order.
+    scores: Floats
+
+    def __init__(self, table: Table, scored: ScoredPairs, source: object) -> None:
+        pairing = scored.pairing
+        conflicts = conflicts_between([(pairing.left_keys, pairing.right_keys)])
+        fields = {"a": pairing.left_texts, "b": pairing.right_texts, "score": scored.scores.tolist()}
+        super().__init__(Pair, {**fields, "conflict": conflicts}, [source])
+        self._input, self.scores, self.method = table, scored.scores, pairing.method.spec
+        self.summary = (
+            f"Scored {counted(len(table), 'pair')} with {self.method}.{conflict_remark(conflicts, 'pair')}"
+        )
+
+    def _columns(self) -> dict[str, list[Any]]:
+        return self._input.columns | without_clashes(self._own("score", "conflict"), self._input.columns)
+
+
+def score(
+    pairs: Source,
+    *,
+    columns: Columns | None = None,
+    method: MethodSpec | None = None,
+    **options: Unpack[Options],
+) -> ScoreResult:
+    """Score each row's two texts. `pairs` is a file, a frame, or a list of (a, b)."""
+    with running("score", options) as reading:
+        chosen = method_for("score", method, options)
+        table = as_table(pairs, reading, "pairs")
+        a, b = pair_columns(table, columns)
+        return ScoreResult(table, score_pairs(chosen, table.texts(a), table.texts(b)), pairs)

@@ -1,0 +1,144 @@
+"""Find the documents closest to each query."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+from textkin.files.limits import check_text_length
+from textkin.files.options import ReadOptions
+from textkin.files.sources import Source, as_table
+from textkin.jobs.items import Items, as_row_hits
+from textkin.jobs.options import (
+    MethodSpec,
+    Options,
+    WeightedColumns,
+    checked_count,
+    checked_threshold,
+    method_for,
+    running,
+)
+from textkin.jobs.results import Result
+from textkin.jobs.side import Side, joined_texts
+from textkin.methods.base import Method
+from textkin.methods.pairing import Pairing
+from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
+from textkin.neighbours.shortlist import SHORTLIST
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note
+from textkin.support.progress import progress
+
+if TYPE_CHECKING:
+    from textkin.jobs.explanation import Explanation
+
+
+@dataclass(frozen=True)
+class Hit:
+    query_id: str
+    rank: int
+    id: str
+    score: float
+    text: str
+    #: The document's place in the corpus, from 0.
+    row: int
+    explanation: "Explanation | None" = None
+
+
+class SearchResult(Result[Hit]):
+    def __init__(
+        self, fields: dict[str, list[Any]], method: str, queries: int, sources: list[object]
+    ) -> None:
+        super().__init__(Hit, fields, sources)
+        self.method = method
+        empty = queries - len(set(fields["query_id"]))
+        self.summary = (
+            f"Found {len(self):,} {'hit' if len(self) == 1 else 'hits'} for {queries:,} "
+            f"{'query' if queries == 1 else 'queries'} with {method}"
+            + (f"; {empty:,} had none." if empty and queries > 1 else ".")
+        )
+
+    def _columns(self) -> dict[str, list[Any]]:
+        return self._own("query_id", "rank", "id", "score", "text")
+
+
+def search(
+    corpus: Source,
+    query: "str | Source | None" = None,
+    *,
+    queries: Source | None = None,
+    on: WeightedColumns | None = None,
+    id: str | None = None,
+    method: MethodSpec | None = None,
+    k: int = 10,
+    threshold: float | None = None,
+    rerank: MethodSpec | None = None,
+    shortlist: int = SHORTLIST,
+    explain: bool = False,
+    **options: Unpack[Options],
+) -> SearchResult:
+    """The best `k` documents for one `query`, or for each of `queries` (a list, file or frame).
+
+    Several columns are searched as one text. `rerank` rescores the best `shortlist` with a second method.
+    """
+    k, shortlist = checked_count(k, "k"), checked_count(shortlist, "shortlist")
+    threshold = max(checked_threshold(threshold, 0.0), SMALLEST_SCORE)
+    with running("search", options) as reading:
+        first = method_for("search", method, options)
+        second = None if rerank is None else method_for("search", rerank, options)
+        query_ids, query_texts = _queries(query, queries)
+        side = Side.of(as_table(corpus, reading, "corpus"), on, id)
+        pairing = Pairing(first, query_texts, joined_texts(side), searching=True)
+        if second is None:
+            hits = _nearest(pairing, k, threshold)
+        else:
+            hits = _nearest(pairing, max(k, shortlist), 0.0)
+            pairing, hits = _rescored(second, pairing, hits)
+            hits = hits.where(hits.closeness >= threshold).best(k)
+        rows = hits.documents.tolist()
+        fields: dict[str, list[Any]] = {
+            "query_id": [query_ids[row] for row in hits.queries.tolist()],
+            "rank": (hits.ranks() + 1).tolist(),
+            "id": [side.ids[row] for row in rows],
+            "score": as_scores(hits.closeness).tolist(),
+            "text": list(map({row: side.text(row) for row in set(rows)}.__getitem__, rows)),
+            "row": rows,
+        }
+        if explain:
+            from textkin.jobs.explain import explain_pairs
+
+            fields["explanation"] = explain_pairs(pairing, hits.queries, hits.documents)
+        name = first.spec if second is None else f"{first.spec}, reranked by {second.spec}"
+        return SearchResult(fields, name, len(query_ids), [corpus, queries])
+
+
+def _queries(query: "str | Source | None", queries: Source | None) -> tuple[list[str], list[str]]:
+    if isinstance(query, str) and queries is None:
+        check_text_length(query)
+        return ["1"], [query]
+    source = queries if query is None else query if queries is None else None
+    if source is None:
+        raise TextkinError("Give either one query or a file of them with --queries (in Python: queries=).")
+    # The corpus's sheet, delimiter and header say nothing about another file.
+    table = as_table(source, ReadOptions(), "queries")
+    side = Side.of(table, table.find("text") or table.find("query"), table.find("query_id"))
+    return side.ids, joined_texts(side)
+
+
+def _nearest(pairing: Pairing, k: int, threshold: float) -> Hits:
+    queries, documents = Items.of(pairing.left), Items.of(pairing.right)
+    k, parts = min(k, len(pairing.right)), []
+    with progress("Searching", len(queries)) as advance:
+        for done, hits in pairing.neighbours(queries.records, documents.records, k, threshold):
+            parts.append(hits)
+            advance(done)
+    if pairing.caveat and len(documents) > SHORTLIST:
+        note(pairing.caveat)
+    return as_row_hits(Hits.joined(parts), queries, documents, k)
+
+
+def _rescored(method: Method[Any], first: Pairing, hits: Hits) -> tuple[Pairing, Hits]:
+    documents = first.right_texts
+    if method.fitted:  # it needs only the shortlisted documents, which spares encoding the rest
+        wanted = set(hits.documents.tolist())
+        documents = [text if row in wanted else "" for row, text in enumerate(documents)]
+    pairing = Pairing(method, first.left_texts, documents, searching=True)
+    closeness = pairing.closeness(pairing.left[hits.queries], pairing.right[hits.documents])
+    return pairing, hits._replace(closeness=closeness)

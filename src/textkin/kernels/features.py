@@ -1,0 +1,129 @@
+"""Feature extraction. `textkin.text.features` holds the plain version that these must equal."""
+
+import numpy as np
+
+from textkin.kernels.compile import kernel
+from textkin.support.arrays import Array
+
+HASH_START, HASH_FACTOR = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
+# A feature's kind is the low three bits of its hash.
+TRIGRAM, CHARACTER, CHARACTER_PAIR = 1, 2, 3
+
+
+@kernel
+def _hash(points: Array, start: int, stop: int, kind: int) -> np.uint64:
+    state = HASH_START + np.uint64(kind)
+    for at in range(start, stop):
+        state = (state ^ np.uint64(points[at])) * HASH_FACTOR
+        state ^= state >> np.uint64(29)
+    return (((state * HASH_FACTOR) >> np.uint64(3)) << np.uint64(3)) | np.uint64(kind)
+
+
+@kernel
+def hash_grams(points: Array, starts: Array, lengths: Array, n: int, kind: int, hashes: Array) -> None:
+    """Hash each unit's n-grams into `hashes`. A unit shorter than n is one gram."""
+    filled = 0
+    for unit in range(len(starts)):
+        width = min(n, lengths[unit])
+        for at in range(starts[unit], starts[unit] + lengths[unit] - width + 1):
+            hashes[filled] = _hash(points, at, at + width, kind)
+            filled += 1
+
+
+@kernel
+def hash_recipe(
+    points: Array, starts: Array, lengths: Array, unspaced: Array, stems: Array, hashes: Array
+) -> None:
+    """Hash a word's stem and trigrams, or a run's characters and pairs. Spaces surround each unit."""
+    filled = 0
+    for unit in range(len(starts)):
+        start, stop = starts[unit], starts[unit] + lengths[unit]
+        if unspaced[unit]:
+            for at in range(start, stop):
+                hashes[filled] = _hash(points, at, at + 1, np.int64(CHARACTER))  # type: ignore[arg-type]
+                filled += 1
+            for at in range(start, stop - 1):
+                hashes[filled] = _hash(points, at, at + 2, np.int64(CHARACTER_PAIR))  # type: ignore[arg-type]
+                filled += 1
+        else:
+            hashes[filled] = stems[unit]
+            filled += 1
+            for at in range(start, stop):
+                hashes[filled] = _hash(points, at - 1, at + 2, np.int64(TRIGRAM))  # type: ignore[arg-type]
+                filled += 1
+
+
+@kernel
+def number_hashes(hashes: Array, slots: Array, distinct: Array, numbers: Array) -> int:
+    """Number hashes by first appearance and return how many differ, or -1 if `distinct` is too short.
+
+    `slots` is an open-addressing table of -1, a power of two longer than `distinct`.
+    """
+    mask, found = len(slots) - 1, 0
+    for at in range(len(hashes)):
+        value = hashes[at]
+        slot = np.int64(value >> np.uint64(32)) & mask
+        while slots[slot] >= 0 and distinct[slots[slot]] != value:
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
+            if found == len(distinct):
+                return -1
+            slots[slot] = found
+            distinct[found] = value
+            found += 1
+        numbers[at] = slots[slot]
+    return found
+
+
+@kernel
+def count_features(
+    text_starts: Array,
+    units: Array,
+    unit_starts: Array,
+    features: Array,
+    cursors: Array,
+    texts_by_feature: Array,
+    row_starts: Array,
+    columns: Array,
+    counts: Array,
+) -> None:
+    """Fill a sparse row of feature counts for each text, sorted by feature.
+
+    Scattering the occurrences by feature and then back by text sorts every row in linear time.
+    `cursors` (one longer than the vocabulary) and `row_starts` (two longer than the texts) start as zeros.
+    """
+    texts = len(text_starts) - 1
+    for at in range(text_starts[0], text_starts[texts]):
+        for entry in range(unit_starts[units[at]], unit_starts[units[at] + 1]):
+            cursors[features[entry] + 1] += 1
+    for feature in range(1, len(cursors)):
+        cursors[feature] += cursors[feature - 1]
+    for text in range(texts):
+        for at in range(text_starts[text], text_starts[text + 1]):
+            for entry in range(unit_starts[units[at]], unit_starts[units[at] + 1]):
+                feature = features[entry]
+                texts_by_feature[cursors[feature]] = text
+                cursors[feature] += 1
+
+    start = 0
+    for feature in range(len(cursors) - 1):
+        previous = -1
+        for at in range(start, cursors[feature]):
+            row_starts[texts_by_feature[at] + 2] += texts_by_feature[at] != previous
+            previous = texts_by_feature[at]
+        start = cursors[feature]
+    for text in range(2, texts + 2):
+        row_starts[text] += row_starts[text - 1]
+    start = 0
+    for feature in range(len(cursors) - 1):
+        previous = -1
+        for at in range(start, cursors[feature]):
+            text = texts_by_feature[at]
+            if text == previous:
+                counts[row_starts[text + 1] - 1] += 1
+            else:
+                columns[row_starts[text + 1]] = feature
+                counts[row_starts[text + 1]] = 1
+                row_starts[text + 1] += 1
+            previous = text
+        start = cursors[feature]

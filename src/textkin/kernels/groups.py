@@ -1,0 +1,35 @@
+"""Form groups around representatives from a list of links."""
+
+import numpy as np
+
+from textkin.kernels.compile import kernel
+from textkin.support.arrays import Array
+
+
+@kernel
+def claim_groups(
+    firsts: Array, seconds: Array, scores: Array, order: Array, heads: Array, best: Array
+) -> None:
+    """Going through `order`, each item with no head (-1) becomes one and claims its free neighbours.
+
+    A member that a later head suits better moves to it. `best` receives each score against the head.
+    """
+    cursors = np.zeros(len(heads) + 2, np.int64)
+    for link in range(len(firsts)):
+        cursors[firsts[link] + 2] += 1
+        cursors[seconds[link] + 2] += 1
+    for item in range(2, len(cursors)):
+        cursors[item] += cursors[item - 1]
+    links = np.zeros(2 * len(firsts), np.int32)
+    for link in range(len(firsts)):
+        for item in (firsts[link], seconds[link]):
+            links[cursors[item + 1]] = link
+            cursors[item + 1] += 1
+    for head in order:
+        if heads[head] >= 0:
+            continue
+        heads[head], best[head] = head, np.inf
+        for at in range(cursors[head], cursors[head + 1]):
+            other = firsts[links[at]] + seconds[links[at]] - head
+            if heads[other] < 0 or scores[links[at]] > best[other]:
+                heads[other], best[other] = head, scores[links[at]]

@@ -1,0 +1,69 @@
+"""The base of methods that combine the scores of others."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from textkin.methods.base import Method, State
+from textkin.methods.settings import SettingsType
+from textkin.methods.texts import Texts
+from textkin.neighbours.shortlist import SHORTLIST, rescoring_finder
+from textkin.neighbours.space import Finder, Space
+from textkin.support.arrays import Floats, Ints
+
+#: From the members' closeness, one row for each member, and the pairs' text numbers, to the blend's.
+Combine = Callable[[Floats, Ints, Ints], Floats]
+
+
+class BlendSpace(Space):
+    """Rescores its members' shortlists.
+
+    `floors(threshold)` gives a closeness for each member such that a pair at the threshold passes at least
+    one; a search for all hits is then exact. The default suits any weighted mean.
+    """
+
+    def __init__(
+        self,
+        members: Sequence[Space],
+        combine: Combine,
+        floors: Callable[[float], Sequence[float]] | None = None,
+    ) -> None:
+        self.members, self.combine = members, combine
+        self.floors = floors or (lambda threshold: [threshold] * len(members))
+        self.mutual = all(member.mutual for member in members)
+        self.few_pairs = min(member.few_pairs for member in members)
+        self.caveat = f"To rank, the blend rescored the best {SHORTLIST} or more from each of its members."
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        closeness = np.stack([member.closeness(queries, documents) for member in self.members])
+        return self.combine(closeness, queries, documents)
+
+    def finder(self, documents: Ints, threshold: float) -> Finder:
+        return rescoring_finder(self, self.members, documents, floors=self.floors(threshold))
+
+
+class Blend(Method[SettingsType]):
+    """Fits, saves and restores its members. A subclass calls `_adopt` and gives `_space`."""
+
+    members: dict[str, Method[Any]]
+
+    def _adopt(self, members: dict[str, Method[Any]]) -> None:
+        self.members = members
+        self.fitted = all(member.fitted for member in members.values())
+        self.learns = any(member.learns for member in members.values())
+        self.reads_original = any(member.reads_original for member in members.values())
+
+    @abstractmethod
+    def _space(self, texts: Texts) -> Space:
+        """Usually a `BlendSpace` over `member._space(texts)`."""
+
+    def _fit(self, texts: Texts) -> None:
+        self.members = {name: member._fitted_on(texts) for name, member in self.members.items()}
+
+    def _state(self) -> State:
+        return State(parts=dict(self.members))
+
+    def _restore(self, state: State) -> None:
+        self._adopt(state.parts)

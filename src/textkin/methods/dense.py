@@ -1,0 +1,59 @@
+"""The base of every method that turns a text into a dense vector."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from textkin.methods.base import Method, Role
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric, MetricName
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class VectorSettings(Settings):
+    metric: MetricName = "cosine"
+    p: float = 3.0
+
+    def __post_init__(self) -> None:
+        self.as_metric()
+
+    def as_metric(self) -> Metric:
+        return Metric(self.metric, self.p)
+
+
+VectorSettingsType = TypeVar("VectorSettingsType", bound=VectorSettings)
+
+
+class DenseMethod(Method[VectorSettingsType]):
+    @abstractmethod
+    def _encode(self, texts: list[str], role: Role) -> Floats:
+        """A float32 row for each text, and shape (0, width) for none. Texts are keys unless `reads_original`."""
+
+    def _roles_differ(self) -> bool:
+        """Whether a query is encoded differently from a document."""
+        return False
+
+    def _vectors(self, texts: Texts, role: Role) -> Floats:
+        return self._encode(texts.originals if self.reads_original else texts.keys, role)
+
+    def _space(self, texts: Texts) -> Space:
+        metric = self.settings.as_metric()
+        # Outside a search both sides are of one kind, and a symmetric method treats both as queries.
+        if not self._roles_differ() or (self.symmetric and not texts.searching):
+            vectors = self._vectors(texts, "query")
+            return DenseSpace(vectors, vectors, metric)
+        views = texts.originals if self.reads_original else texts.keys
+
+        def side(numbers: Ints, role: Role) -> Floats:
+            encoded = self._encode([views[number] for number in numbers.tolist()], role)
+            vectors = np.zeros((len(texts), encoded.shape[1]), np.float32)
+            vectors[numbers] = encoded
+            return vectors
+
+        return DenseSpace(side(texts.queries, "query"), side(texts.documents, "document"), metric)

@@ -1,0 +1,118 @@
+"""The bases of methods that weigh a bag of features."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from textkin.methods.base import Method, Role, State
+from textkin.methods.credit import Credit
+from textkin.methods.dense import VectorSettingsType
+from textkin.methods.lexical.frequencies import BACKGROUND_TEXTS, Frequencies, look_up
+from textkin.methods.settings import SettingsType
+from textkin.methods.texts import Texts
+from textkin.neighbours.space import Space
+from textkin.neighbours.sparse import CosineSpace, MetricSpace
+from textkin.support.arrays import Floats
+from textkin.support.notices import counted, note
+from textkin.support.sparse import SparseRows
+from textkin.text.features import Counts, Featuriser
+
+
+class LexicalMethod(Method[SettingsType]):
+    """Compares the features that its featuriser finds."""
+
+    @property
+    @abstractmethod
+    def _featuriser(self) -> Featuriser: ...
+
+    def _weighted(self, counts: Counts, role: Role) -> SparseRows:
+        """The vectors whose product the score rises with."""
+        return counts.rows.with_values(np.ones_like(counts.rows.values))
+
+    def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
+        counts = self._featuriser.count([*a, *b])
+        as_queries, as_documents = self._weighted(counts, "query"), self._weighted(counts, "document")
+
+        def weights(rows: SparseRows, row: int) -> dict[int, float]:
+            columns, values = rows.row(row)
+            return dict(zip(counts.hashes[columns].tolist(), values.tolist(), strict=True))
+
+        credits = []
+        for pair, keys in enumerate(zip(a, b, strict=True)):
+            rows = pair, len(a) + pair
+            ours, theirs = weights(as_queries, rows[0]), weights(as_documents, rows[1])
+            earned = {
+                feature: weight * theirs[feature] for feature, weight in ours.items() if feature in theirs
+            }
+            spread = []
+            for key, row in zip(keys, rows, strict=True):
+                as_query, as_document = weights(as_queries, row), weights(as_documents, row)
+                own = {feature: weight * as_document[feature] for feature, weight in as_query.items()}
+                spread.append(self._over_characters(key, own, earned))
+            credits.append(Credit(spread[0][0], spread[1][0], spread[0][1], spread[1][1]))
+        return credits
+
+    def _over_characters(self, key: str, *amounts: dict[int, float]) -> list[Floats]:
+        """Share each feature's amount among the characters of its occurrences."""
+        places: dict[int, list[int]] = {}
+        for feature, start, end in self._featuriser.located(key):
+            places.setdefault(feature, []).extend(at for at in range(start, end) if key[at] != " ")
+        characters = np.array([at for found in places.values() for at in found], np.int64)
+        sizes = np.array([len(found) for found in places.values()], np.int64)
+        per_feature = (np.array([amount.get(feature, 0.0) for feature in places]) for amount in amounts)
+        return [
+            np.bincount(characters, np.repeat(each / np.maximum(sizes, 1), sizes), len(key))
+            for each in per_feature
+        ]
+
+
+class BagMethod(LexicalMethod[SettingsType]):
+    """Learns a vocabulary and its document frequencies."""
+
+    learns = True
+    frequencies: Frequencies
+
+    def _fit(self, texts: Texts) -> None:
+        self.frequencies = Frequencies.of(texts.counts(self._featuriser), texts.to_fit)
+
+    def _vectors(self, texts: Texts, role: Role) -> Any:
+        """One column for each fitted feature. Scoring also counts unseen features; a fixed width cannot."""
+        from scipy.sparse import csr_array
+
+        counts = texts.counts(self._featuriser)
+        rows, fitted_columns = self._weighted(counts, role), look_up(self.frequencies.hashes, counts.hashes)
+        if unseen := int((fitted_columns < 0).sum()):
+            note(
+                f"The vectors have no column for {counted(unseen, 'feature')} that {self.name} was not fitted on."
+            )
+        columns = fitted_columns[rows.columns]
+        owners = np.repeat(np.arange(len(rows)), rows.lengths)
+        known = columns >= 0
+        shape = len(rows), len(self.frequencies.hashes)
+        return csr_array((rows.values[known], (owners[known], columns[known])), shape=shape)
+
+    def _state(self) -> State:
+        return self.frequencies.as_state()
+
+    def _restore(self, state: State) -> None:
+        self.frequencies = Frequencies.from_state(state)
+
+
+class BagVectors(BagMethod[VectorSettingsType]):
+    """Compares its vectors by any of the six metrics."""
+
+    def _space(self, texts: Texts) -> Space:
+        rows = self._weighted(texts.counts(self._featuriser), "document")
+        if self.settings.metric == "cosine":
+            return CosineSpace(rows if self._has_unit_rows else rows.unit())
+        # Over only the features of two lone texts, Pearson's r would call any overlap a disagreement.
+        dimensions = len(self.frequencies.hashes) if self.frequencies.texts > 2 else BACKGROUND_TEXTS
+        return MetricSpace(rows, self.settings.as_metric(), dimensions)
+
+    def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
+        return super()._credit(a, b) if self.settings.metric == "cosine" else None
+
+    @property
+    def _has_unit_rows(self) -> bool:
+        return False

@@ -1,0 +1,66 @@
+"""Okapi BM25 (Robertson and Zaragoza, 2009), with Lucene's IDF.
+
+    raw = sum over the query's features of  idf * f (k1 + 1) / (f + k1 (1 - b + b length / mean length))
+    idf = ln(1 + (N - df + 0.5) / (df + 0.5))
+
+f is the feature's count in the document; a feature that the query repeats counts once. The score is raw as
+a share of the query's raw against itself.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from textkin.methods.base import Role, Thresholds
+from textkin.methods.lexical.bags import BagMethod
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.space import Space
+from textkin.neighbours.sparse import DotSpace
+from textkin.support.arrays import Floats
+from textkin.support.sparse import SparseRows
+from textkin.text.features import Counts, Featuriser
+
+
+@dataclass(frozen=True)
+class Bm25Settings(Settings):
+    features: Literal["recipe", "words"] = "recipe"
+    k1: float = 1.2
+    b: float = 0.75
+    prior: float = 100.0
+
+    def __post_init__(self) -> None:
+        self.check_range("k1", 0, 100)
+        self.check_range("b", 0, 1)
+        self.check_range("prior", 0)
+
+
+def _idf(texts: float, df: Floats) -> Floats:
+    return np.log1p((texts - df + 0.5) / (df + 0.5))
+
+
+class Bm25(BagMethod[Bm25Settings]):
+    name = "bm25"
+    settings_type = Bm25Settings
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    symmetric = False
+
+    @property
+    def _featuriser(self) -> Featuriser:
+        return Featuriser("recipe" if self.settings.features == "recipe" else "word")
+
+    def _weighted(self, counts: Counts, role: Role) -> SparseRows:
+        """A query's vector times a document's is their raw score."""
+        rows, k1, b = counts.rows, self.settings.k1, self.settings.b
+        if role == "query":
+            idf = self.frequencies.idf(counts.hashes, _idf, self.settings.prior)
+            return rows.with_values(idf.astype(np.float32).take(rows.columns))
+        lengths = rows.row_sums(rows.values) / (self.frequencies.mean_length or 1)
+        return rows.with_values(
+            rows.values * (k1 + 1) / (rows.values + rows.per_entry(k1 * (1 - b + b * lengths)))
+        )
+
+    def _space(self, texts: Texts) -> Space:
+        counts = texts.counts(self._featuriser)
+        return DotSpace(self._weighted(counts, "query"), self._weighted(counts, "document"))

@@ -1,0 +1,92 @@
+"""Edit distances between normalised texts, computed by RapidFuzz.
+
+`raw` is the number of edits, and the score is 1 - raw / the most edits possible. For Jaro-Winkler, which
+counts no edits, `raw` is 1 - score.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, Indel, JaroWinkler, Levenshtein
+
+from textkin.methods.base import Method, Thresholds
+from textkin.methods.credit import Credit
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.threads import thread_count
+from textkin.text.tokens import words_of, words_with_spans
+
+_DISTANCES = {"levenshtein": Levenshtein, "damerau": OSA, "indel": Indel, "jaro-winkler": JaroWinkler}
+
+
+@dataclass(frozen=True)
+class EditSettings(Settings):
+    distance: Literal["levenshtein", "damerau", "indel", "jaro-winkler"] = "levenshtein"
+    sort_words: bool = False
+
+
+class EditSpace(Space):
+    def __init__(self, strings: list[str], distance: str) -> None:
+        self.strings = np.array(strings, object)
+        self.lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+        self.name, self.distance = distance, _DISTANCES[distance]
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        pairs = self.strings[queries].tolist(), self.strings[documents].tolist()
+        return np.asarray(
+            process.cpdist(*pairs, scorer=self.distance.distance, dtype=np.float64, workers=thread_count())
+        )
+
+    def closeness_of(self, raw: Floats, queries: Ints, documents: Ints) -> Floats:
+        if self.name == "jaro-winkler":
+            return 1 - raw
+        most_edits = np.add if self.name == "indel" else np.maximum
+        return 1 - raw / most_edits(self.lengths[queries], self.lengths[documents])
+
+    def grid(self, queries: Ints, documents: Ints) -> Floats:
+        sides = self.strings[queries].tolist(), self.strings[documents].tolist()
+        return np.asarray(
+            process.cdist(*sides, scorer=self.distance.normalized_similarity, workers=thread_count())
+        )
+
+
+class Edit(Method[EditSettings]):
+    name = "edit"
+    settings_type = EditSettings
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+
+    def _space(self, texts: Texts) -> Space:
+        strings = (
+            [" ".join(sorted(words_of(key))) for key in texts.keys]
+            if self.settings.sort_words
+            else texts.keys
+        )
+        return EditSpace(strings, self.settings.distance)
+
+    def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
+        """The score goes to the characters that survive the edits."""
+        return list(map(self._survivors, a, b))
+
+    def _survivors(self, a: str, b: str) -> Credit:
+        a_places, b_places = self._reading_order(a), self._reading_order(b)
+        read = (
+            "".join(key[at] if at >= 0 else " " for at in places)
+            for key, places in ((a, a_places), (b, b_places))
+        )
+        a_kept, b_kept = np.zeros(len(a) + 1), np.zeros(len(b) + 1)
+        for block in (
+            (Indel if self.settings.distance == "indel" else Levenshtein).editops(*read).as_matching_blocks()
+        ):
+            a_kept[a_places[block.a : block.a + block.size]] = 1
+            b_kept[b_places[block.b : block.b + block.size]] = 1
+        return Credit(np.ones(len(a)), np.ones(len(b)), a_kept[:-1], b_kept[:-1])
+
+    def _reading_order(self, key: str) -> list[int]:
+        """The places in the key of the characters that are compared, with -1 for an added space."""
+        if not self.settings.sort_words:
+            return list(range(len(key)))
+        return [at for _, start, end in sorted(words_with_spans(key)) for at in (*range(start, end), -1)][:-1]

@@ -1,0 +1,84 @@
+"""Document frequencies: those of the fitted texts, leaning on a built-in background table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from textkin.methods.base import State
+from textkin.support.arrays import Array, Floats, Ints
+from textkin.text.features import Counts
+
+# Built by scripts/build_background.py. Saved models rely on it, so a new table needs a new file name.
+BACKGROUND_FILE = Path(__file__).with_name("background-1.npz")
+#: The table holds -ln(share of texts with the feature) in steps of 1/16.
+STEPS_PER_NAT = 16
+#: The background counts as a corpus of this size, in which an unlisted feature occurs once.
+BACKGROUND_TEXTS = 50_000
+
+#: An IDF formula, from the number of texts and each feature's document frequency.
+Idf = Callable[[float, Floats], Floats]
+
+
+def look_up(table: Array, wanted: Array) -> Ints:
+    """Each wanted value's place in a sorted table, or -1."""
+    places = np.full(len(wanted), -1)
+    if len(table):
+        order = np.argsort(wanted)  # searching in order is several times faster
+        found = np.minimum(np.searchsorted(table, wanted[order]), len(table) - 1)
+        places[order] = np.where(table[found] == wanted[order], found, -1)
+    return places
+
+
+def short_hashes(hashes: Array) -> Array:
+    return (hashes >> np.uint64(32)).astype(np.uint32)
+
+
+@cache
+def _background() -> tuple[Array, Floats]:
+    with np.load(BACKGROUND_FILE, allow_pickle=False) as table:
+        frequencies = BACKGROUND_TEXTS * np.exp(table["rarity"] / -STEPS_PER_NAT)
+        return table["hashes"], np.append(frequencies, 1.0)
+
+
+def background_idf(hashes: Array, formula: Idf) -> Floats:
+    listed, frequencies = _background()
+    return formula(BACKGROUND_TEXTS, frequencies[look_up(listed, short_hashes(hashes))])
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """In how many of `texts` texts each feature occurred. `hashes` is sorted."""
+
+    hashes: Array
+    document_counts: Ints
+    texts: int
+    mean_length: float
+
+    @classmethod
+    def of(cls, counts: Counts, texts: int) -> "Frequencies":
+        """From the first `texts` rows."""
+        entries = slice(counts.rows.starts[texts])
+        document_counts = np.bincount(counts.rows.columns[entries], minlength=counts.rows.width)
+        seen = np.flatnonzero(document_counts)
+        seen = seen[np.argsort(counts.hashes[seen])]
+        length = float(counts.rows.values[entries].sum(dtype=np.float64)) / max(texts, 1)
+        return cls(counts.hashes[seen], document_counts[seen], texts, length)
+
+    def idf(self, hashes: Array, formula: Idf, prior: float) -> Floats:
+        """The fitted IDF and the background's, weighted `texts` to `prior`. An unseen feature counts as seen once."""
+        own = formula(max(self.texts, 1), np.append(self.document_counts, 1.0)[look_up(self.hashes, hashes)])
+        if not prior:
+            return own
+        share = self.texts / (self.texts + prior)
+        return share * own + (1 - share) * background_idf(hashes, formula)
+
+    def as_state(self) -> State:
+        arrays = {"hashes": self.hashes, "document_counts": self.document_counts}
+        return State({"texts": self.texts, "mean_length": self.mean_length}, arrays)
+
+    @classmethod
+    def from_state(cls, state: State) -> "Frequencies":
+        return cls(**state.arrays, **state.values)

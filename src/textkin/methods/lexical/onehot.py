@@ -1,0 +1,31 @@
+"""One-hot words: a text is the OR of its words' unit vectors, or with `counts=true` their sum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textkin.methods.base import Role, Thresholds
+from textkin.methods.dense import VectorSettings
+from textkin.methods.lexical.bags import BagVectors
+from textkin.support.sparse import SparseRows
+from textkin.text.features import Counts, Featuriser
+
+
+@dataclass(frozen=True)
+class OneHotSettings(VectorSettings):
+    counts: bool = False
+
+
+class OneHot(BagVectors[OneHotSettings]):
+    name = "onehot"
+    settings_type = OneHotSettings
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+
+    @property
+    def _featuriser(self) -> Featuriser:
+        return Featuriser("word")
+
+    def _weighted(self, counts: Counts, role: Role) -> SparseRows:
+        return (
+            counts.rows if self.settings.counts else counts.rows.with_values(np.ones_like(counts.rows.values))
+        )

@@ -1,0 +1,61 @@
+"""Overlap between the sets A and B of two texts' n-grams. A text shorter than n is one gram.
+
+    ngram     raw = |A| + |B| - 2 |A ∩ B|, a distance;  score = Dice = 1 - raw / (|A| + |B|)
+    jaccard   raw = score = |A ∩ B| / |A ∪ B|
+
+The distance grows with length, so searches rank by Dice.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from textkin.methods.base import Thresholds
+from textkin.methods.lexical.bags import LexicalMethod
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.space import Space
+from textkin.neighbours.sparse import JaccardSpace, SetSpace
+from textkin.text.features import Featuriser
+
+
+@dataclass(frozen=True)
+class NgramSettings(Settings):
+    n: int = 2
+    unit: Literal["char", "word"] = "char"
+
+    def __post_init__(self) -> None:
+        self.check_range("n", 1, 100)
+
+
+@dataclass(frozen=True)
+class JaccardSettings(NgramSettings):
+    n: int = 1
+    unit: Literal["char", "word"] = "word"
+
+
+GramSettingsType = TypeVar("GramSettingsType", bound=NgramSettings)
+
+
+class _GramSets(LexicalMethod[GramSettingsType]):
+    space_type: type[SetSpace]
+
+    @property
+    def _featuriser(self) -> Featuriser:
+        return Featuriser(self.settings.unit, self.settings.n)
+
+    def _space(self, texts: Texts) -> Space:
+        return self.space_type(texts.counts(self._featuriser).rows)
+
+
+class Ngram(_GramSets[NgramSettings]):
+    name = "ngram"
+    settings_type = NgramSettings
+    space_type = SetSpace
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+
+
+class Jaccard(_GramSets[JaccardSettings]):
+    name = "jaccard"
+    settings_type = JaccardSettings
+    space_type = JaccardSpace
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)

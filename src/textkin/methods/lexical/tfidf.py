@@ -1,0 +1,65 @@
+"""TF-IDF (Salton and Buckley, 1988).
+
+    weight = (1 + ln count) * (1 + ln((1 + N) / (1 + df))),  rows scaled to length 1
+
+The textbook form, count / length * log10(N / df) over words, is `features=words,tf=length,idf=log10,prior=0`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from textkin.methods.base import Role, Thresholds
+from textkin.methods.dense import VectorSettings
+from textkin.methods.lexical.bags import BagVectors
+from textkin.methods.lexical.frequencies import Idf
+from textkin.support.sparse import SparseRows
+from textkin.text.features import Counts, Featuriser, Kind
+
+# A pair of Chinese characters repeats what its two characters said, so it adds only a little.
+_PAIR_WEIGHT = 0.3
+IDF_FORMULAS: dict[str, Idf] = {
+    "smooth": lambda texts, df: 1 + np.log((1 + texts) / (1 + df)),
+    "log10": lambda texts, df: np.log10(texts / df),
+}
+
+
+@dataclass(frozen=True)
+class TfidfSettings(VectorSettings):
+    features: Literal["recipe", "words"] = "recipe"
+    tf: Literal["sublinear", "length", "count"] = "sublinear"
+    idf: Literal["smooth", "log10"] = "smooth"
+    prior: float = 100.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("prior", 0)
+
+
+class Tfidf(BagVectors[TfidfSettings]):
+    name = "tfidf"
+    settings_type = TfidfSettings
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+
+    @property
+    def _featuriser(self) -> Featuriser:
+        return Featuriser("recipe" if self.settings.features == "recipe" else "word")
+
+    @property
+    def _has_unit_rows(self) -> bool:
+        return self.settings.tf != "length"
+
+    def _weighted(self, counts: Counts, role: Role) -> SparseRows:
+        rows, settings = counts.rows, self.settings
+        idf = self.frequencies.idf(counts.hashes, IDF_FORMULAS[settings.idf], settings.prior)
+        idf[counts.kinds == Kind.CHARACTER_PAIR] *= _PAIR_WEIGHT
+        weights = idf.astype(np.float32).take(rows.columns)
+        if settings.tf == "sublinear":
+            repeated = np.flatnonzero(rows.values > 1)
+            weights[repeated] *= 1 + np.log(rows.values[repeated])
+        else:
+            weights *= rows.values
+        if settings.tf == "length":
+            return rows.with_values(weights / rows.per_entry(rows.row_sums(rows.values)))
+        return rows.with_values(weights).unit()

@@ -1,0 +1,41 @@
+"""The base of every method that can only score given pairs."""
+
+from abc import abstractmethod
+from functools import cache
+
+from textkin.methods.base import Method
+from textkin.methods.settings import SettingsType
+from textkin.methods.texts import Texts
+from textkin.neighbours.shortlist import SHORTLIST, PairSpace
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+
+
+class PairScorer(Method[SettingsType]):
+    """Its searches rescore a shortlist from the job's default method."""
+
+    @abstractmethod
+    def _raw(self, a: list[str], b: list[str]) -> Floats:
+        """The native value of each pair. Texts are keys unless `reads_original`."""
+
+    def _closeness(self, raw: Floats) -> Floats:
+        """`raw` on a scale where 0 is unrelated and 1 the same."""
+        return raw
+
+    def _space(self, texts: Texts) -> Space:
+        from textkin.methods.registry import DEFAULTS, load
+
+        views = texts.originals if self.reads_original else texts.keys
+        default = DEFAULTS["search" if texts.searching else "match"]
+
+        def raw(queries: Ints, documents: Ints) -> Floats:
+            return self._raw([views[at] for at in queries.tolist()], [views[at] for at in documents.tolist()])
+
+        @cache
+        def source() -> Space:
+            return load(default)._fitted_on(texts)._space(texts)
+
+        caveat = (
+            f"{self.name} scores only pairs, so it rescored the best {SHORTLIST} by {default} for each text."
+        )
+        return PairSpace(raw, self._closeness, source, caveat)

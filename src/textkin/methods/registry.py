@@ -1,0 +1,148 @@
+"""Every method by name. A method's module is imported only when it is used."""
+
+import copy
+import importlib
+import importlib.util
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textkin.support.errors import TextkinError, unknown
+
+if TYPE_CHECKING:
+    from textkin.files.model_folder import StoredModel
+    from textkin.methods.base import Method
+    from textkin.text.word_lists import Stopwords, Synonyms
+
+ENTRY_POINT_GROUP = "textkin.methods"
+DEFAULTS = {
+    "compare": "tfidf",
+    "score": "tfidf",
+    "search": "bm25",
+    "embed": "tfidf",
+    "match": "tfidf",
+    "dedupe": "tfidf",
+}
+# The package whose presence shows that an extra is installed.
+_EXTRAS = {"transformer": "onnxruntime", "train": "torch", "wmd": "ot"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    family: str
+    #: `module:Class`; a leading dot means under `textkin.methods`.
+    target: str
+    summary: str
+    #: The extra that it cannot score without.
+    extra: str | None = None
+    #: What else it cannot score without: a download, a resource, or training.
+    needs: str | None = None
+
+    @property
+    def installed(self) -> bool:
+        return self.extra is None or importlib.util.find_spec(_EXTRAS[self.extra]) is not None
+
+    def method_class(self) -> "type[Method[Any]]":
+        module, _, attribute = self.target.partition(":")
+        found: type[Method[Any]] = getattr(importlib.import_module(module, "textkin.methods"), attribute)
+        return found
+
+
+_BUILT_IN = (
+    Entry("tfidf", "lexical", ".lexical.tfidf:Tfidf", "Spelling, with rare pieces counting most"),
+    Entry("bm25", "lexical", ".lexical.bm25:Bm25", "Keyword ranking of documents for a query"),
+    Entry("ngram", "lexical", ".lexical.sets:Ngram", "Shared runs of characters or words"),
+    Entry("jaccard", "lexical", ".lexical.sets:Jaccard", "Shared words over all words"),
+    Entry("onehot", "lexical", ".lexical.onehot:OneHot", "Bags of words, unweighted"),
+    Entry("edit", "lexical", ".lexical.edit:Edit", "Edits that turn one text into the other"),
+)
+# Kinds of model that only textkin itself creates: they load from a folder, never by name.
+_SAVED_ONLY: tuple[Entry, ...] = ()
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    """The built-in methods, then those that other packages offer by entry point."""
+    from importlib.metadata import entry_points
+
+    found = {entry.name: entry for entry in _BUILT_IN}
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        found.setdefault(point.name, Entry(point.name, "plug-in", point.value, f"From {point.module}"))
+    return found
+
+
+def find_entry(name: str) -> Entry | None:
+    # Listing entry points is slow, so look among our own first.
+    return next((entry for entry in _BUILT_IN if entry.name == name), None) or entries().get(name)
+
+
+def load(
+    spec: "str | PathLike[str] | Method[Any]",
+    /,
+    *,
+    synonyms: "Synonyms | None" = None,
+    stopwords: "Stopwords | None" = None,
+    **settings: Any,
+) -> "Method[Any]":
+    """A method by name (`tfidf`), with settings (`ngram:n=2`, or as keywords), or from a saved folder."""
+    from textkin.methods.base import Method
+    from textkin.text.word_lists import WordLists
+
+    if isinstance(spec, str | PathLike):
+        method = _from_spec(spec, settings)
+    elif isinstance(spec, Method) and not settings:
+        method = spec
+    else:
+        raise TextkinError(f"A method is a name such as 'tfidf' or a saved model's path, not {spec!r}.")
+    if synonyms is not None or stopwords is not None:
+        method = copy.copy(method)
+        added = WordLists.of(synonyms, stopwords).replacements
+        method.word_lists = WordLists(method.word_lists.replacements | added)
+    return method
+
+
+def _from_spec(spec: str | PathLike[str], settings: dict[str, Any]) -> "Method[Any]":
+    from textkin.files.model_folder import MANIFEST, damaged, is_model, read_model
+    from textkin.methods.settings import split_spec
+
+    written = fspath(spec)
+    name = written.partition(":")[0].strip().lower()
+    if isinstance(spec, str) and (entry := find_entry(name)):
+        return entry.method_class()(**(split_spec(written)[1] | settings))
+    path = Path(written).expanduser()
+    if len(written) < 4096 and path.is_dir() and written:
+        if not is_model(path):
+            raise TextkinError(
+                f"The folder {written} is not a textkin model: it has no {MANIFEST}. "
+                f"For a sentence-transformers checkpoint, use transformer:model={written}."
+            )
+        if settings:
+            raise TextkinError(
+                f"The saved model {written} keeps its own settings. Leave out {', '.join(settings)}."
+            )
+        try:
+            return restored(read_model(path))
+        except (KeyError, TypeError, IndexError, AttributeError) as error:
+            raise damaged(path, f"it lacks or misstates {error}") from error
+    raise unknown("method or saved model", name if ":" in written else written, entries())
+
+
+def restored(stored: "StoredModel") -> "Method[Any]":
+    from textkin.methods.base import State, Thresholds
+    from textkin.text.word_lists import WordLists
+
+    description = stored.description
+    name = description["method"]
+    entry = next((entry for entry in _SAVED_ONLY if entry.name == name), None) or find_entry(name)
+    if entry is None:
+        raise TextkinError(f"This model needs the method {name!r}. Upgrade textkin, or install its plug-in.")
+    method = entry.method_class()(**description["settings"])
+    parts = {part: restored(inner) for part, inner in stored.parts.items()}
+    method._restore(State(description["state"], stored.arrays, parts))
+    method.thresholds = Thresholds(**description["thresholds"])
+    method.word_lists = WordLists(description["word_lists"])
+    method.fitted = True
+    return method

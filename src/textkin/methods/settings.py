@@ -1,0 +1,85 @@
+"""A method's settings are a frozen dataclass, which is filled from text such as `n=2,unit=char`."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from os import PathLike, fspath
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from textkin.support.errors import TextkinError, unknown
+
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """The base of every method's settings. Fields are int, float, bool, str or Literal, or optional ones."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        return {
+            f.name: getattr(self, f.name)
+            for f in dataclasses.fields(self)
+            if getattr(self, f.name) != f.default
+        }
+
+    def check_range(self, name: str, lowest: float, highest: float = math.inf) -> None:
+        value = getattr(self, name)
+        if not (lowest <= value <= highest and math.isfinite(value)):
+            allowed = f"{lowest:g} or more" if highest == math.inf else f"between {lowest:g} and {highest:g}"
+            raise TextkinError(f"The setting {name} must be {allowed}, not {value}.")
+
+
+SettingsType = TypeVar("SettingsType", bound=Settings)
+
+
+def split_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """`ngram:n=2,unit=char` as its name and its settings."""
+    name, _, rest = spec.partition(":")
+    given: dict[str, str] = {}
+    for item in filter(str.strip, rest.split(",")):
+        setting, equals, value = item.partition("=")
+        if not equals:
+            raise TextkinError(f"Cannot read {item!r} in {spec!r}. Write settings as in ngram:n=2,unit=char.")
+        given[setting.strip()] = value.strip()
+    return name.strip(), given
+
+
+def join_spec(name: str, settings: Mapping[str, Any]) -> str:
+    written = ",".join(f"{key}={str(v).lower() if isinstance(v, bool) else v}" for key, v in settings.items())
+    return f"{name}:{written}" if written else name
+
+
+def choices_of(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) is Literal else ()
+
+
+def fill(kind: type[SettingsType], given: Mapping[str, Any], method: str) -> SettingsType:
+    hints = get_type_hints(kind)
+    types = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+    for name in given:
+        if name not in types:
+            raise unknown("setting", name, types, f"for {method}")
+    return kind(**{name: _convert(value, types[name], f"{method}:{name}") for name, value in given.items()})
+
+
+def _convert(value: Any, annotation: Any, label: str) -> Any:
+    if get_origin(annotation) in (Union, UnionType):
+        if value is None or value == "none":
+            return None
+        annotation = next(option for option in get_args(annotation) if option is not NoneType)
+    if choices := choices_of(annotation):
+        by_text = {str(choice): choice for choice in choices}
+        if str(value).lower() not in by_text:
+            raise unknown("value", str(value), by_text, f"for {label}")
+        return by_text[str(value).lower()]
+    text = fspath(value) if isinstance(value, PathLike) else str(value)
+    try:
+        return _FLAGS[text.lower()] if annotation is bool else annotation(text)
+    except (ValueError, KeyError):
+        raise TextkinError(f"The setting {label} must be {_KINDS[annotation]}, not {value!r}.") from None

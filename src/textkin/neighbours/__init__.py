@@ -1,0 +1,1 @@
+"""Exact search for the closest documents, over whatever a method has made of the texts."""

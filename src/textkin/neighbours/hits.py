@@ -1,0 +1,60 @@
+"""Pairs that a search found."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.support.arrays import Array, Floats, Ints
+
+# Closeness is rounded so that ties and thresholds do not hang on the order of a sum.
+DECIMALS = 6
+SMALLEST_SCORE = 10.0**-DECIMALS
+
+
+def rounded(closeness: Floats) -> Floats:
+    return np.round(np.asarray(closeness, np.float64), DECIMALS)
+
+
+def as_scores(closeness: Floats) -> Floats:
+    """Closeness, which ranks, as the score in [0, 1] that users see."""
+    return np.clip(closeness, 0.0, 1.0) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+class Hits(NamedTuple):
+    """Pairs, as places in the queries and the documents that were searched, with their closeness."""
+
+    queries: Ints
+    documents: Ints
+    closeness: Floats
+
+    @classmethod
+    def joined(cls, parts: Iterable["Hits"]) -> "Hits":
+        nothing = cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    @property
+    def size(self) -> int:
+        return len(self.queries)
+
+    def where(self, chosen: Array) -> "Hits":
+        return Hits(self.queries[chosen], self.documents[chosen], self.closeness[chosen])
+
+    def renumbered(self, queries: Ints, documents: Ints) -> "Hits":
+        """With each place replaced by what stands at that place."""
+        return Hits(queries[self.queries], documents[self.documents], self.closeness)
+
+    def distinct(self) -> "Hits":
+        """The first of each repeated pair."""
+        return self.where(
+            np.unique((self.queries.astype(np.int64) << 32) | self.documents, return_index=True)[1]
+        )
+
+    def ranks(self) -> Ints:
+        """Each hit's place, from 0, among its query's. The hits must be in query order."""
+        return np.arange(self.size) - np.searchsorted(self.queries, self.queries)
+
+    def best(self, k: int | None) -> "Hits":
+        """By query, closest first, ties in document order, and at most k for each query."""
+        ordered = self.where(np.lexsort((self.documents, -self.closeness, self.queries)))
+        return ordered if k is None else ordered.where(ordered.ranks() < k)

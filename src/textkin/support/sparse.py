@@ -1,0 +1,78 @@
+"""Sparse rows as plain arrays, which kernels can take and which need no SciPy import."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textkin.support.arrays import Floats, Ints
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Where each run of these lengths begins, and then where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`start, start + 1, ...` for each start and length, end to end."""
+    offsets = starts_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+@dataclass(frozen=True)
+class SparseRows:
+    """Compressed rows: int64 `starts`, int32 `columns` that rise within a row, float32 `values`."""
+
+    starts: Ints
+    columns: Ints
+    values: Floats
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    def row(self, number: int) -> tuple[Ints, Floats]:
+        entries = slice(self.starts[number], self.starts[number + 1])
+        return self.columns[entries], self.values[entries]
+
+    def with_values(self, values: Floats) -> "SparseRows":
+        return replace(self, values=values.astype(np.float32, copy=False))
+
+    def row_sums(self, values: Floats) -> Floats:
+        """Add up one value per entry, row by row."""
+        sums = np.zeros(len(self))
+        filled = self.lengths > 0
+        sums[filled] = np.add.reduceat(values, self.starts[:-1][filled], dtype=np.float64)
+        return sums
+
+    def per_entry(self, row_values: Floats) -> Floats:
+        """Repeat one value per row for each of its entries."""
+        return np.repeat(row_values.astype(np.float32), self.lengths)
+
+    def unit(self) -> "SparseRows":
+        """Rows scaled to length 1. A row of zeros stays so."""
+        norms = np.sqrt(self.row_sums(np.square(self.values)))
+        return self.with_values(self.values / self.per_entry(np.where(norms > 0, norms, 1)))
+
+    def take(self, rows: Ints) -> "SparseRows":
+        lengths = self.lengths[rows]
+        entries = ranges(self.starts[rows], lengths)
+        return SparseRows(starts_of(lengths), self.columns[entries], self.values[entries], self.width)
+
+
+def side_by_side(parts: list[SparseRows]) -> SparseRows:
+    """Join matrices row by row without their zeros, with the columns ordered rarest first."""
+    from scipy.sparse import csr_array, hstack
+
+    matrices = [csr_array((p.values, p.columns, p.starts), shape=(len(p), p.width)) for p in parts]
+    joined = hstack(matrices, format="csc")
+    joined.eliminate_zeros()
+    joined = joined[:, np.argsort(np.diff(joined.indptr), kind="stable")].tocsr()
+    return SparseRows(
+        joined.indptr.astype(np.int64), joined.indices.astype(np.int32), joined.data, joined.shape[1]
+    )

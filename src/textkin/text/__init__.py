@@ -1,0 +1,1 @@
+"""From raw text to keys, tokens, features and conflicts."""

@@ -1,0 +1,125 @@
+"""What the lexical methods count in a key, and the plain way to count it.
+
+A feature is known by a 64-bit hash whose low bits give its kind, so a fitted method can weigh features that
+it never saw. Saved models hold these hashes: changing them needs a new model format.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from textkin.support.arrays import Array
+from textkin.support.sparse import SparseRows, starts_of
+from textkin.text.tokens import is_unspaced, words_of, words_with_spans
+
+# Below this many characters plain Python finishes before numba has loaded.
+_CHARACTERS_WORTH_COMPILING = 20_000
+_MASK = 2**64 - 1
+
+
+class Kind(IntEnum):
+    STEM = 0
+    TRIGRAM = 1
+    CHARACTER = 2
+    CHARACTER_PAIR = 3
+    GRAM = 4
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A row of feature counts for each text. Columns run from the rarest feature to the commonest."""
+
+    rows: SparseRows
+    hashes: Array
+
+    @property
+    def kinds(self) -> Array:
+        return self.hashes & np.uint64(7)
+
+
+@lru_cache(2**16)
+def feature_hash(kind: Kind, text: str) -> int:
+    state = 0xCBF29CE484222325 + kind
+    for character in text:
+        state = ((state ^ ord(character)) * 0x9E3779B97F4A7C15) & _MASK
+        state ^= state >> 29
+    return (state * 0x9E3779B97F4A7C15) & _MASK & ~7 | kind
+
+
+def stems_of(words: Sequence[str]) -> list[str]:
+    import Stemmer
+
+    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
+    return stems
+
+
+@dataclass(frozen=True)
+class Featuriser:
+    """`recipe`: a word's stem and space-padded trigrams, a Chinese run's characters and their pairs.
+    `word` and `char`: n-grams of those; a text shorter than n is one gram.
+    """
+
+    unit: Literal["recipe", "word", "char"] = "recipe"
+    n: int = 1
+
+    def units(self, key: str) -> list[str]:
+        """The pieces of a key whose features can be worked out separately."""
+        if self.unit == "recipe":
+            return key.split()
+        if self.unit == "char":
+            return [key] if key else []
+        words = words_of(key)
+        if self.n == 1 or not words:
+            return words
+        return [" ".join(words[at : at + self.n]) for at in range(max(len(words) - self.n + 1, 1))]
+
+    def located(self, key: str) -> Iterator[tuple[int, int, int]]:
+        """Every occurrence of a feature: its hash, and the span of the key that gave it."""
+        if self.unit == "char":
+            for at in range(max(len(key) - self.n + 1, 1) if key else 0):
+                yield feature_hash(Kind.GRAM, key[at : at + self.n]), at, min(at + self.n, len(key))
+            return
+        if self.unit == "word":
+            words = words_with_spans(key)
+            for at, unit in enumerate(self.units(key)):
+                yield feature_hash(Kind.GRAM, unit), words[at].start, words[at : at + self.n][-1].end
+            return
+        tokens = key.split()
+        for (token, start, end), stem in zip(words_with_spans(key, tokens), stems_of(tokens), strict=True):
+            if is_unspaced(token[0]):
+                for kind, width in ((Kind.CHARACTER, 1), (Kind.CHARACTER_PAIR, 2)):
+                    for at in range(start, end - width + 1):
+                        yield feature_hash(kind, key[at : at + width]), at, at + width
+            else:
+                yield feature_hash(Kind.STEM, stem), start, end
+                padded = f" {token} "
+                for at in range(len(token)):
+                    yield feature_hash(Kind.TRIGRAM, padded[at : at + 3]), start, end
+
+    def count(self, keys: Sequence[str]) -> Counts:
+        if sum(map(len, keys)) < _CHARACTERS_WORTH_COMPILING:
+            return self.count_plainly(keys)
+        from textkin.text.fast_features import count_compiled
+
+        return count_compiled(self, keys)
+
+    def count_plainly(self, keys: Sequence[str]) -> Counts:
+        bags = [Counter(feature for feature, _, _ in self.located(key)) for key in keys]
+        totals: Counter[int] = Counter()
+        for bag in bags:
+            totals.update(bag)
+        hashes = sorted(totals, key=lambda feature: (totals[feature], feature))
+        column_of = {feature: column for column, feature in enumerate(hashes)}
+        entries = [entry for bag in bags for entry in sorted((column_of[f], n) for f, n in bag.items())]
+        rows = SparseRows(
+            starts_of(np.array([len(bag) for bag in bags], np.int64)),
+            np.array([column for column, _ in entries], np.int32),
+            np.array([count for _, count in entries], np.float32),
+            len(hashes),
+        )
+        return Counts(rows, np.array(hashes, np.uint64))

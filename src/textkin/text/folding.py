@@ -1,0 +1,116 @@
+"""Fold away differences of form: entities, width, case, Latin accents and traditional characters."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from html.entities import html5
+from typing import Any
+
+# The semicolon is required, or `Food&region` would lose its `&reg`.
+_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+_PIECE = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
+_LOOKALIKES = {
+    **dict.fromkeys("’‘ʼ´`｀", "'"),
+    **dict.fromkeys("‐‑‒–−", "-"),
+    "⁄": "/",
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "æ": "ae",
+    "œ": "oe",
+}
+
+
+def _fold_character(character: str) -> str:
+    category = unicodedata.category(character)
+    if character in _LOOKALIKES:
+        return _LOOKALIKES[character]
+    if category == "Cs":
+        return "\ufffd"  # a lone surrogate cannot pass through UTF-8 libraries
+    if category == "Cc":
+        return " "
+    is_accent, is_selector = "\u0300" <= character <= "\u036f", "\ufe00" <= character <= "\ufe0f"
+    if category == "Cf" or is_accent or is_selector or "\U000e0100" <= character <= "\U000e01ef":
+        return ""
+    folded = unicodedata.normalize("NFKC", character).casefold()
+    bare = "".join(
+        _LOOKALIKES.get(part, part)
+        for part in unicodedata.normalize("NFD", folded)
+        if not "\u0300" <= part <= "\u036f"
+    )
+    if not bare.isascii():
+        return folded  # in other scripts a mark makes another letter
+    # `Acme™` and `1½` must not become `acmetm` and `11/2`.
+    return f" {bare} " if category in ("So", "No") and len(bare) > 1 else bare
+
+
+class _FoldedCharacters(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        folded = self[point] = _fold_character(chr(point))
+        return folded
+
+
+_FOLDED = _FoldedCharacters()
+
+
+def _unescape(entity: re.Match[str]) -> str:
+    from html import unescape
+
+    written = entity[0]
+    return (
+        unescape(written)
+        if written[1] == "#"
+        else html5.get(written[1:], html5.get(written[1:].lower(), written))
+    )
+
+
+def _fold_form(text: str) -> str:
+    if "&" in text:
+        text = _ENTITY.sub(_unescape, text)
+    if text.isascii():
+        return text.lower().replace("`", "'")
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFC", text).translate(_FOLDED))
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def _simplify(text: str) -> str:
+    """Traditional to simplified. It keeps the length, which batches and offsets rely on."""
+    return str(_converter().convert(text)) if _HAN.search(text) else text
+
+
+def fold_all(texts: Sequence[str]) -> list[str]:
+    """Each text in its folded form."""
+    folded = list(map(_fold_form, texts))
+    chinese = [row for row, text in enumerate(folded) if not text.isascii() and _HAN.search(text)]
+    # One call for many short texts is several times faster than a call for each.
+    for first in range(0, len(chinese), 2000):
+        rows = chinese[first : first + 2000]
+        for row, text in zip(
+            rows, _simplify("\n".join([folded[row] for row in rows])).split("\n"), strict=True
+        ):
+            folded[row] = text
+    return folded
+
+
+def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
+    """The folded text, and for each of its characters the span of the original that gave it."""
+    pieces: list[tuple[int, int, str]] = []
+    for piece in _PIECE.finditer(text):
+        start, end, folded = piece.start(), piece.end(), _fold_form(piece[0])
+        if pieces and not piece[0].isascii() and end - pieces[-1][0] <= 32:
+            earlier_start, _, earlier = pieces[-1]
+            together = _fold_form(text[earlier_start:end])
+            if not folded or together != earlier + folded:  # a mark belongs with its base letter
+                pieces[-1] = (earlier_start, end, together)
+                continue
+        pieces.append((start, end, folded))
+    spans = [(start, end) for start, end, folded in pieces for _ in folded]
+    return _simplify("".join(folded for _, _, folded in pieces).replace("\0", " ")), spans

@@ -1,0 +1,158 @@
+"""The numbers in a key, whether written in digits, Chinese numerals, English words or Roman numerals."""
+
+import re
+from decimal import Decimal
+
+_CHINESE_DIGITS = {
+    c: n
+    for n, group in enumerate(["零〇", "一壹幺", "二两贰俩", "三叁", "四肆", "五伍", "六陆", "七柒", "八捌", "九玖"])
+    for c in group
+}
+_CHINESE_PLACES = {
+    "十": 10,
+    "拾": 10,
+    "廿": 20,
+    "百": 100,
+    "佰": 100,
+    "千": 1000,
+    "仟": 1000,
+    "万": 10**4,
+    "亿": 10**8,
+}
+_NUMERAL = "[" + "".join([*_CHINESE_DIGITS, *_CHINESE_PLACES]) + "]"
+_FIGURE = r"\d+(?:\.\d+)?"
+_CHINESE_NUMBER = re.compile(
+    rf"(?:{_FIGURE} ?(?=[百千万亿])|{_NUMERAL})(?:{_NUMERAL}|(?<=[百千万亿]) {_FIGURE} (?=[百千万]))*"
+    rf"(?:点[零〇一二三四五六七八九]+[万亿]?(?![十刻分]))?"
+)
+# One numeral alone is as often part of a word (三星, 四川), so it needs a measure word or an ordinal's mark.
+_MEASURE = re.compile(
+    "[个只条张件本位名辆台部次遍元块角毛岁年月日号天周点楼层室栋期季集章节页级班组队厂院店路区段倍斤吨米升克人口家双对套份"
+    "杯瓶盒包箱袋片粒颗根把头匹架艘座所间笔款种类项折成岁秒代版册卷届轮场局期中小环线]|分钟|小时|公[里斤分]|星期|美元|厘米|毫|英[寸里]"
+)
+_ORDINAL_MARK = re.compile("(?:第|星期|周|礼拜|初|高|大|分之)$")
+_NO_NUMBERS = re.compile(
+    "十分(?!钟|之)|(?<![一二两三四五六七八九几 ])千万|(?<!.[一二两三四五六七八九十百千])万一|百分之|万万|零[件钱点线]|陆[路军续]|伍[家]|[大着登内]陆|队伍|收拾|四周|三角|一一|七七八八|乱七八糟"
+)
+
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_WORDS = {word: n for n, word in enumerate(_UNITS.split())} | {
+    w: 10 * n for n, w in enumerate(_TENS.split(), 2)
+}
+_WORDS |= {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
+_SCALES = {
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+}
+# I, V and X alone are more often letters.
+_ROMAN = {"ii": 2, "iii": 3, "iv": 4, "vi": 6, "vii": 7, "viii": 8, "ix": 9, "xi": 11, "xii": 12, "xiii": 13}
+_ROMAN |= {"xiv": 14, "xv": 15, "xvi": 16, "xvii": 17, "xviii": 18, "xix": 19}
+_SPELT = frozenset([*_WORDS, *_SCALES, *_ROMAN])
+_WRITTEN = re.compile(r"-?(?:\d+(?:\.\d+){2,}|\d+/\d+|\d*\.?\d+)")
+_LONGEST_VALUE = 18
+
+
+def _canonical(written: str) -> str:
+    """`007` and `7.0` are 7."""
+    if not written.isascii():
+        written = "".join(str(int(c)) if c.isdecimal() else c for c in written)
+    sign, digits = ("-", written[1:]) if written[0] == "-" else ("", written)
+    if digits.count(".") == 1:
+        digits = digits.rstrip("0").rstrip(".")
+    digits = digits.lstrip("0")
+    return sign + digits if digits else "0"
+
+
+def _chinese_value(numeral: str) -> str:
+    whole, _, decimals = numeral.partition("点")
+    parts = re.findall(rf"{_FIGURE}|\S", whole)
+    if not any(part in _CHINESE_PLACES for part in parts):  # digit by digit, as in years
+        value = Decimal("".join(str(_CHINESE_DIGITS[part]) for part in parts))
+    else:
+        value = _by_places(parts)
+    if decimals:
+        value += Decimal("0." + "".join(str(_CHINESE_DIGITS.get(digit, "")) for digit in decimals))
+        value *= _CHINESE_PLACES.get(decimals[-1], 1)
+    return f"{value:f}"
+
+
+def _by_places(parts: list[str]) -> Decimal:
+    total = section = Decimal(0)
+    digit: Decimal | None = None
+    last_place = 1
+    for part in parts:
+        place = _CHINESE_PLACES.get(part)
+        if place is None:
+            digit = Decimal(_CHINESE_DIGITS.get(part, part))
+            last_place = last_place if digit else 1
+            continue
+        if place < 10**4:
+            section += (digit or 1) * place
+        elif total < place:
+            total, section = (total + section + (digit or 0) or 1) * Decimal(place), Decimal(0)
+        else:
+            total, section = total + (section + (digit or 0)) * place, Decimal(0)
+        digit, last_place = None, place
+    # A digit straight after a place is the next place down: 三百五 is 350.
+    return total + section + (digit or 0) * max(last_place // 10, 1)
+
+
+def _chinese_in_digits(key: str) -> str:
+    key = _NO_NUMBERS.sub("·", key)
+
+    def convert(found: re.Match[str]) -> str:
+        numeral, (start, end) = found[0], found.span()
+        stands_alone = key[max(start - 1, 0) : start].strip() == key[end : end + 1].strip() == ""
+        is_number = (
+            len(numeral) > 1
+            or stands_alone
+            or _MEASURE.match(key, end)
+            or _ORDINAL_MARK.search(key, max(start - 2, 0), start)
+        )
+        if len(numeral) > _LONGEST_VALUE:
+            return f" {''.join(str(_CHINESE_DIGITS.get(c, c)) for c in numeral)} "
+        return f" {_chinese_value(numeral)} " if is_number else numeral
+
+    return _CHINESE_NUMBER.sub(convert, key).replace("- ", "-")
+
+
+def _english_in_digits(words: list[str]) -> str:
+    written: list[str] = []
+    total = group = Decimal(0)
+    room, reading = 0, False  # `room` is the size under which the next word continues the number
+    for word, following in zip([*words, ""], [*words[1:], "", ""], strict=True):
+        if word in _SCALES:
+            scale = _SCALES[word]
+            group = (group or 1) * Decimal(scale)
+            if scale >= 1000:
+                total, group = total + group, Decimal(0)
+            room, reading = scale, True
+            continue
+        if word == "and" and room >= 100 and following in _WORDS:
+            continue
+        if reading and _WORDS.get(word, room) >= room:
+            written.append(f"{total + group:f}")
+            total, group, room, reading = Decimal(0), Decimal(0), 0, False
+        if word in _WORDS:
+            group, room, reading = group + _WORDS[word], 10 if _WORDS[word] >= 20 else 0, True
+        elif following in _SCALES and re.fullmatch(_FIGURE, word) and len(word) <= _LONGEST_VALUE:
+            group, reading = Decimal(word), True
+        else:
+            written.append(str(_ROMAN.get(word, word)))
+    return " ".join(written)
+
+
+def numbers_in(key: str) -> frozenset[str]:
+    """The distinct values, other than 1: both languages use `one` as an article."""
+    if not key.isascii():
+        key = _chinese_in_digits(key)
+    words = key.split()
+    if not _SPELT.isdisjoint(words):
+        key = _english_in_digits(words)
+    return frozenset(map(_canonical, _WRITTEN.findall(key))) - {"1"}

@@ -1,0 +1,167 @@
+"""Cut text into tokens. A text's key is its tokens joined by spaces; texts with one key are equal.
+
+A token is a word, a number, a symbol, or a run of a script that is written without spaces.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from textkin.text.folding import fold_all, fold_with_spans
+
+# Starts and ends of the ranges of Thai, Lao, Myanmar, Khmer, kana and Han.
+UNSPACED_EDGES = (
+    *(0x0E01, 0x0E3B, 0x0E40, 0x0E4F, 0x0E81, 0x0ECF, 0x1000, 0x1040, 0x1780, 0x17D4),
+    *(0x3005, 0x3008, 0x3041, 0x309B, 0x309D, 0x30A0, 0x30A1, 0x30FB, 0x30FC, 0x3100),
+    *(0x3400, 0x4DC0, 0x4E00, 0xA000, 0xF900, 0xFB00, 0x20000, 0x323B0),
+)
+# Patterns run over a text's shape: `a` a letter, `9` a digit, `H` unspaced script, `$` a symbol.
+_TOKEN_SHAPE = re.compile(
+    r"H+|(?:(?<![a9./+#-])-(?=\.?9))?(?:(?<![a9H.])\.(?=9))?[a9]+(?:[-/.,'][a9]+)*"
+    r"(?:\++(?![a9+])|\+\+(?=9)|(?<=a)\#(?![a9]))?|[$+]"
+)
+_INNER_MARK = re.compile(r"(?<=[a9])[-/.,']")
+_THOUSANDS = re.compile(r"(?<![9.,])9{1,3}(?:,999)+(?!9|,9)")
+_FRACTION = re.compile(r"(?<![9/.])9{1,2}/9{1,2}(?![9/])")
+_LONG_NUMBER = re.compile(r"9+(?:-9+)+")
+_DIGITS_OF_LONG_NUMBER = 9  # phone, part and book numbers; a date has at most eight
+_LETTERS_OF_WORD = 5  # beside a code, this many letters are a word and not part of the code
+
+
+class Token(NamedTuple):
+    """A token and where it stands in a text, in code points."""
+
+    text: str
+    start: int
+    end: int
+
+
+def is_unspaced(character: str) -> bool:
+    return bisect_right(UNSPACED_EDGES, ord(character)) % 2 == 1
+
+
+class _Shapes(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        category = unicodedata.category(character)
+        if character in "-/.,'+#":
+            shape = character
+        elif is_unspaced(character):
+            shape = "H"
+        elif category == "Nd":
+            shape = "9"
+        elif category[0] in "LMN":
+            shape = "a"
+        else:
+            # Private and unassigned code points are rare name characters and new emoji.
+            shape = "$" if category[0] == "S" or category in ("Co", "Cn") or character in "%‰&@" else " "
+        self[point] = shape
+        return shape
+
+
+_SHAPES = _Shapes()
+
+
+def _marks_within(shape: str) -> Iterator[tuple[int, bool]]:
+    """For each mark to remove from a compound such as `kx-ts208`: its place, and whether it cuts there."""
+    marks = [mark.start() for mark in _INNER_MARK.finditer(shape)]
+    fraction = _FRACTION.match(shape)
+    commas = (
+        {at for found in _THOUSANDS.finditer(shape) for at in range(*found.span())} if "," in shape else ()
+    )
+    is_code = "9" in shape and "a" in shape
+    is_long_number = shape.count("9") >= _DIGITS_OF_LONG_NUMBER and _LONG_NUMBER.fullmatch(shape)
+    for previous, at, following in zip([-1, *marks], marks, [*marks[1:], len(shape)], strict=False):
+        mark, before, after = shape[at], shape[previous + 1 : at], shape[at + 1 : following]
+        between_digits = before[-1] == after[0] == "9"
+        if between_digits and (mark == "." or (fraction and at < fraction.end())):
+            continue
+        if mark == ",":
+            joins = at in commas
+        elif between_digits:
+            joins = bool(is_long_number) or (mark == "'" and after == "999")
+        elif mark == "'" or (mark == "." and before == after == "a"):
+            joins = True
+        else:
+            joins = is_code and all("9" in part or len(part) < _LETTERS_OF_WORD for part in (before, after))
+        yield at, not joins
+
+
+def _cut(folded: str) -> Iterator[tuple[str, int, int]]:
+    for found in _TOKEN_SHAPE.finditer(folded.translate(_SHAPES)):
+        shape, (start, end) = found[0], found.span()
+        if shape.isalnum() or len(shape) == 1:
+            yield folded[start:end], start, end
+            continue
+        parts, kept_from = [], start
+        for offset, cuts in _marks_within(shape):
+            at = found.start() + offset
+            parts.append(folded[kept_from:at])
+            kept_from = at + 1
+            if cuts:
+                yield "".join(parts), start, at
+                parts, start = [], kept_from
+        yield "".join(parts) + folded[kept_from:end], start, end
+
+
+_ONE_HAN_RUN = re.compile("[\u4e00-\u9fff]+").fullmatch
+
+
+class _ChunkKeys(dict[str, str]):
+    """Most space-separated chunks repeat, so each is cut once."""
+
+    def __missing__(self, chunk: str) -> str:
+        bare = chunk.rstrip(".,;:)").lstrip("(")
+        if bare.isalnum() and (bare.isascii() or _ONE_HAN_RUN(bare)):
+            key = bare
+        else:
+            key = " ".join([token for token, _, _ in _cut(chunk)])
+        self[chunk] = key
+        return key
+
+
+def keys_of(texts: Sequence[str]) -> list[str]:
+    """Each text's key. A blank text, one with no letter, digit or symbol, has the empty key."""
+    key_of_chunk = _ChunkKeys().__getitem__
+    return [" ".join(filter(None, map(key_of_chunk, folded.split()))) for folded in fold_all(texts)]
+
+
+def key_of(text: str) -> str:
+    return keys_of([text])[0]
+
+
+def words_of(key: str) -> list[str]:
+    """The tokens of a key, with Chinese runs segmented into words."""
+    if key.isascii():
+        return key.split()
+    import rjieba
+
+    return [
+        word for token in key.split() for word in (rjieba.cut(token) if is_unspaced(token[0]) else (token,))
+    ]
+
+
+def words_with_spans(key: str, words: list[str] | None = None) -> list[Token]:
+    """The key's words, or the given pieces of it, each with its place in the key."""
+    found, end = [], 0
+    for word in words_of(key) if words is None else words:
+        start = key.index(word, end)
+        end = start + len(word)
+        found.append(Token(word, start, end))
+    return found
+
+
+def located_words(text: str) -> list[Token]:
+    """`words_of` the text's key, each with its place in the original."""
+    folded, spans = fold_with_spans(text)
+    words = []
+    for token, start, end in _cut(folded):
+        if not is_unspaced(token[0]):
+            words.append(Token(token, spans[start][0], spans[end - 1][1]))
+            continue
+        for word in words_of(token):
+            words.append(Token(word, spans[start][0], spans[start + len(word) - 1][1]))
+            start += len(word)
+    return words

@@ -1,0 +1,117 @@
+"""The user's own synonyms and stop words, applied to keys."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+
+from textkin.support.errors import TextkinError
+from textkin.text.tokens import is_unspaced, key_of, keys_of, words_with_spans
+
+Synonyms = str | PathLike[str] | Mapping[str, str] | Iterable[Sequence[str]]
+Stopwords = str | PathLike[str] | Iterable[str]
+
+_TERM_SEPARATOR = re.compile(r"=>|[,，、;；\t=|]")
+
+
+@dataclass(frozen=True)
+class WordLists:
+    """Maps a term's key to its replacement; a stop word's replacement is empty."""
+
+    replacements: dict[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.replacements)
+
+    @classmethod
+    def of(cls, synonyms: Synonyms | None, stopwords: Stopwords | None) -> "WordLists":
+        replacements = _synonym_map(_synonym_groups(synonyms)) if synonyms is not None else {}
+        if stopwords is not None:
+            if isinstance(stopwords, str | PathLike):
+                stopwords = [term for line in _lines(stopwords) for term in _TERM_SEPARATOR.split(line)]
+            stopped = set(keys_of(list(stopwords))) - {""}
+            replacements = {term: "" if new in stopped else new for term, new in replacements.items()}
+            replacements |= dict.fromkeys(sorted(stopped), "")
+        return cls(replacements)
+
+    @cached_property
+    def _lengths_by_initial(self) -> dict[str, list[int]]:
+        lengths: dict[str, set[int]] = {}
+        for term in self.replacements:
+            lengths.setdefault(term[0], set()).add(len(term))
+        return {initial: sorted(found, reverse=True) for initial, found in lengths.items()}
+
+    def rewrite(self, key: str) -> str:
+        """Replace the longest term at each place. A text made only of stop words is left as it is."""
+        edges = {edge for word in words_with_spans(key) for edge in (word.start, word.end)}
+        parts, at = [], 0
+        while at < len(key):
+            term = self._term_at(key, at, edges)
+            parts.append(self._spaced(self.replacements[term]) if term else key[at])
+            at += len(term) or 1
+        return " ".join("".join(parts).split()) or key
+
+    def _term_at(self, key: str, at: int, edges: set[int]) -> str:
+        for length in self._lengths_by_initial.get(key[at], ()):
+            term = key[at : at + length]
+            if term in self.replacements:
+                # The segmenter may not know the user's terms, so longer Chinese ones match anywhere;
+                # single characters must stand alone, or the stop word 的 would break up 目的.
+                anywhere = len(term) > 1
+                opens = at in edges or (anywhere and is_unspaced(term[0]))
+                if opens and (at + len(term) in edges or (anywhere and is_unspaced(term[-1]))):
+                    return term
+        return ""
+
+    @staticmethod
+    def _spaced(replacement: str) -> str:
+        """Chinese stays one run with its neighbours; anything else becomes a token of its own."""
+        if not replacement:
+            return ""
+        before, after = ("" if is_unspaced(end) else " " for end in (replacement[0], replacement[-1]))
+        return before + replacement + after
+
+
+def _lines(path: str | PathLike[str]) -> list[str]:
+    from pathlib import Path
+
+    from textkin.files.encoding import read_text
+
+    return [line for line in read_text(Path(path)).splitlines() if line.strip() and not line.startswith("# ")]
+
+
+def _synonym_groups(synonyms: Synonyms) -> list[Sequence[str]]:
+    if isinstance(synonyms, Mapping):
+        return [(preferred, term) for term, preferred in synonyms.items()]
+    if isinstance(synonyms, str | PathLike):
+        lines = _lines(synonyms)
+        groups: list[Sequence[str]] = [
+            _TERM_SEPARATOR.split(line) if _TERM_SEPARATOR.search(line) else line.split() for line in lines
+        ]
+    else:
+        groups = list(synonyms)
+    for group in groups:
+        if isinstance(group, str) or len(group) < 2:
+            raise TextkinError(
+                f"The synonym entry {group!r} is not a group of two or more terms. In a file, put one group on "
+                "each line, separated by commas (ltd, limited); in Python, pass a list of lists."
+            )
+    return groups
+
+
+def _synonym_map(groups: Iterable[Sequence[str]]) -> dict[str, str]:
+    """Every term to its group's first. Groups that share a term are one group."""
+    parent: dict[str, str] = {}
+
+    def root(term: str) -> str:
+        while parent.setdefault(term, term) != term:
+            term = parent[term]
+        return term
+
+    for group in groups:
+        terms = list(filter(None, map(key_of, group)))
+        for term in terms[1:]:
+            parent[root(term)] = root(terms[0])
+    # A first term maps to itself, so that a shorter term inside it is left alone.
+    return {term: root(term) for term in list(parent)}

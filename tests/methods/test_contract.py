@@ -1,0 +1,192 @@
+"""What every registered method promises."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import textkin
+from textkin.methods.registry import entries
+
+MAKERS = Path(__file__).with_name("makers")
+ENGLISH = [
+    "the parcel arrived at the house this morning",
+    "the parcel arrived at the house this evening",
+    "a cat sleeps on the warm kitchen floor",
+    "a dog sleeps on the cold kitchen floor",
+    "interest rates rose again in the spring",
+    "bank interest rates fell in the autumn",
+]
+CHINESE = [
+    "怎么修改银行卡密码",
+    "如何修改银行卡的密码",
+    "快递什么时候到",
+    "我的快递什么时候能到",
+    "今天北京天气很好",
+]
+TEXTS = [*ENGLISH, *CHINESE, "我的iPhone15充不进电", "咖啡☕ to go"]
+LONG_TEXT = " ".join(ENGLISH * 7)
+VARIANTS = [
+    "tfidf:features=words,tf=length,idf=log10,prior=0",
+    *(f"tfidf:metric={metric}" for metric in ("euclidean", "manhattan", "minkowski", "pearson", "hamming")),
+    "ngram:unit=word",
+    "edit:distance=jaro-winkler,sort_words=true",
+    "edit:distance=indel",
+]
+
+
+@pytest.fixture(scope="module", params=[*entries(), *VARIANTS])
+def method(request, tmp_path_factory):
+    """A fitted method. One that needs more than its name has a maker."""
+    maker = MAKERS / f"{request.param.replace('-', '_')}.py"
+    if maker.exists():
+        made = runpy.run_path(str(maker))["make_method"](tmp_path_factory.mktemp("method"))
+    else:
+        made = textkin.load(request.param)
+    return made if made.fitted else made.fit(TEXTS)
+
+
+def every_pair(method, left, right):
+    scores = method.score([a for a in left for _ in right], right * len(left))
+    return scores.reshape(len(left), len(right))
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.text(st.characters()), st.text(st.characters())), min_size=1, max_size=6))
+def test_scores_lie_between_zero_and_one(method, pairs):
+    scores = method.score(*zip(*pairs, ("ab", "abababababab"), ("\ud800", "a\0b"), strict=True))
+    assert ((scores >= 0) & (scores <= 1)).all()
+
+
+def test_equal_texts_score_one(method):
+    a = [
+        "HP",
+        "B2",
+        "腾讯",
+        "☕",
+        "請問如何辦理退貨",
+        "ｉＰｈｏｎｅ　１５（２５６ＧＢ）",
+        "Blue mug!",
+        "zzxqv",
+    ]
+    b = ["HP", "B2", "腾讯", "☕", "请问如何办理退货", "iPhone 15(256GB)", "blue mug", "zzxqv"]
+    assert method.score(a, b).tolist() == [1] * len(a)
+    assert [(row.right_id, row.score) for row in textkin.match(["KLM"], ["KLM"], method=method)] == [("1", 1)]
+
+
+def test_blank_texts_score_zero(method):
+    blanks = ["", "   ", "？！", None]
+    assert not every_pair(method, ["fresh bread", *blanks], blanks).any()
+    assert not every_pair(method, blanks, ["fresh bread"]).any()
+
+
+def test_different_texts_do_not_score_one(method):
+    a = ["zzxqv", "C++", "-5", "vitamin A", "华为 Mate 60", "龘靐"]
+    b = ["wkkjy", "C#", "5", "vitamin D", "苹果 Mate 60", "齉爩"]
+    assert method.score(a, b).max() < 0.99999
+
+
+def test_symmetry_is_as_declared(method):
+    scores = every_pair(method, TEXTS, TEXTS)
+    assert np.allclose(scores, scores.T, atol=1e-5) == method.symmetric
+
+
+@pytest.mark.parametrize("texts", [ENGLISH, CHINESE], ids=["English", "Chinese"])
+def test_a_near_copy_is_closer_than_another_topic(method, texts):
+    near, far = method.score([texts[0]] * 2, [texts[1], texts[4]])
+    assert near > far
+
+
+def test_a_score_depends_on_its_two_texts_alone(method):
+    a, b = TEXTS[:-1], TEXTS[1:]
+    together = method.score([*a, LONG_TEXT], [*b, "unseen words"])[:-1]
+    alone = [method.score([first], [second])[0] for first, second in zip(a, b, strict=True)]
+    assert together == pytest.approx(alone, abs=1e-5)
+    backwards = textkin.score(list(zip(a, b, strict=True))[::-1], method=method, threads=1).scores
+    assert backwards[::-1] == pytest.approx(alone, abs=1e-5)
+
+
+def test_both_ends_of_a_long_text_count(method):
+    start, end, other = (" ".join([text] * 75) for text in ENGLISH[::2])
+    whole = f"{start} {end}"
+    new_end, new_start = method.score([whole] * 2, [f"{start} {other}", f"{other} {end}"])
+    assert max(new_end, new_start) < 0.99999
+
+
+def test_a_saved_model_gives_the_same_scores(method, tmp_path):
+    method.save(tmp_path / "模型")
+    assert {file.suffix for file in tmp_path.rglob("*") if file.is_file()} <= {
+        ".json",
+        ".npy",
+        ".safetensors",
+    }
+    loaded = textkin.load(tmp_path / "模型")
+    assert (loaded.spec, loaded.thresholds, loaded.fitted) == (method.spec, method.thresholds, True)
+    texts = [*TEXTS[::2], "words never seen"]
+    assert every_pair(loaded, texts, texts) == pytest.approx(every_pair(method, texts, texts), abs=1e-6)
+
+
+def test_match_finds_what_scoring_every_pair_finds(method):
+    left, right = [*TEXTS[::2], ""], [*TEXTS[1::2], "", TEXTS[0].upper()]
+    scores = every_pair(method, left, right)
+    found = [row for row in textkin.match(left, right, method=method, k=3, threshold=0.02) if row.right_id]
+    for at, row_scores in enumerate(scores):
+        expected = sorted(row_scores[row_scores >= 0.02], reverse=True)[:3]
+        assert [row.score for row in found if row.left_row == at] == pytest.approx(expected, abs=1e-5)
+    assert all(row.score == pytest.approx(scores[row.left_row, row.right_row], abs=1e-5) for row in found)
+
+
+def test_dedupe_members_reach_the_threshold(method):
+    texts = [*TEXTS, TEXTS[0].upper(), "", ""]
+    scores = every_pair(method, texts, texts)
+    threshold = float(min(scores[0, 1], scores[1, 0])) - 1e-4
+    rows = textkin.dedupe(texts, method=method, threshold=max(threshold, 0))
+    members = [row for row in rows if not row.keep]
+    assert len(members) >= 2
+    for row in members:
+        mean = (scores[row.row, row.group_row] + scores[row.group_row, row.row]) / 2
+        assert row.score == pytest.approx(mean, abs=1e-5)
+        assert row.score >= threshold
+
+
+def test_search_puts_the_text_itself_first_and_shows_the_original(method):
+    hits = textkin.search(["", *TEXTS], "怎麼修改銀行卡密碼？", method=method, k=3)
+    assert (hits[0].text, hits[0].score) == ("怎么修改银行卡密码", 1)
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    assert 1 < len(hits) <= 3
+    assert hits[-1].score > 0
+
+
+def test_every_method_can_be_explained(method):
+    result = textkin.compare("The Parcel 快递 arrived", "the parcel 快遞 left", method, explain=True)
+    explanation = result.explanation
+    assert {(part.a, part.b) for part in explanation.shared} == {
+        ("The", "the"),
+        ("Parcel", "parcel"),
+        ("快递", "快遞"),
+    }
+    assert sum(part.weight for part in explanation.parts) == pytest.approx(1, abs=1e-5)
+    if explanation.additive:
+        assert sum(part.contribution for part in explanation.parts) == pytest.approx(result.score, abs=1e-5)
+
+
+def test_encoding_is_offered_or_refused_clearly(method):
+    if not method.encodes:
+        with pytest.raises(textkin.TextkinError, match="no vectors"):
+            method.encode(TEXTS)
+        return
+    vectors = method.encode([TEXTS[0], "", TEXTS[6], TEXTS[0]])
+    vectors = vectors if isinstance(vectors, np.ndarray) else vectors.toarray()
+    assert vectors.dtype == np.float32
+    assert [bool(row.any()) for row in vectors] == [True, False, True, True]
+    assert (vectors[0] == vectors[3]).all()
+
+
+def test_thresholds_are_scores(method):
+    thresholds = method.thresholds
+    assert 0 < thresholds.related <= thresholds.same <= 1
+    assert 0 < thresholds.one_to_one <= thresholds.match <= 1
+    assert 0 < thresholds.dedupe <= 1
