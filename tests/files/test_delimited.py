@@ -92,6 +92,7 @@ def test_a_total_row_is_kept_with_a_warning(read, said):
         ['"Open quote', "middle", 'close"'],
         ["\tindented", "\tlines", "\there"],
         ["[music] hello", "[1] goodbye"],
+        ["Name, address, and phone are required", "Thanks, bye"],
         ["one; two", "three; four"],
     ],
 )
@@ -202,3 +203,8 @@ def test_documents_of_thousands_of_lines(read, said, header):
     table = read(header + saved([[str(n), document, document] for n in range(3)]))
     assert list(table.values()) == [["0", "1", "2"], [document] * 3, [document] * 3]
     assert not said.warnings
+
+
+def test_cells_that_hold_a_table_of_their_own(read):
+    cells = ["first", "code\ttext\tlabel", "a\tb\t0", "c\td\t1"]
+    assert read(saved([["id", "text"], *enumerate(cells)]))["text"] == cells

@@ -25,6 +25,8 @@ def test_traditional_chinese_in_either_encoding(read, said, encoding, name):
         "Müller GmbH",
         "20°C",
         "Ängel",
+        "ASSOCIAÇÃO",
+        "PÄÄOMA",
         "Café Noël",
         "São João informações",
         "“quoted” – €5",

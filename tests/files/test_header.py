@@ -9,6 +9,7 @@ from textkin.support.errors import TextkinError
     [
         "name\nAcme Ltd\nBeta Inc",
         "Company Name\nAcme Ltd\nBeta Inc",
+        "Companies\nAcme Ltd\nBeta Inc",
         "公司名称\n腾讯\n阿里巴巴",
         "vessel\nSea Star\nNorthern Light",
         "Barcode\n0012345\n0012346",
@@ -50,6 +51,7 @@ def test_headers(read, said, text):
         "company,stock,7.08\ntiger,cat,7.35\nbook,paper,7.46",
         "red kettle,N/A\nblue mug,3\ngreen pot,4",
         "1,\n2,blue mug\n3,pot",
+        "1,Name Company,Oslo\n2,Beta,Hull\n3,Gamma,Rome",
         "Acme Ltd,\nBeta Ltd,5\nGamma Ltd,6",
     ],
 )
@@ -88,6 +90,17 @@ def test_title_rows_over_one_column(read, titles):
 
 def test_a_gap_in_the_data_makes_no_title(read):
     assert read("id,name\n1,Acme\n\nx,Beta\n3,Gamma\n")["id"] == ["1", "x", "3"]
+
+
+def test_a_lone_row_of_texts_is_data(read):
+    assert read("a red mug\tthe mug", "in.txt") == {"column_1": ["a red mug"], "column_2": ["the mug"]}
+
+
+def test_doubtful_guesses_are_warnings(read, said):
+    read("Apple,phone,China\nSamsung,tv,Korea\nSony,camera,Japan")
+    assert "--no-header" in said.warnings
+    assert read("id,name\n1,a\nid,name\n2,b")["id"] == ["1", "id", "2"]
+    assert "comes again as row 2" in said.warnings
 
 
 def test_unnamed_and_repeated_columns(read, said):

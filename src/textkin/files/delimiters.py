@@ -35,8 +35,14 @@ def detect_delimiter(sample: str, expected: str | None) -> str | None:
             continue
         rows = sample_rows(sample, delimiter)
         named = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if has_usual_names(row)), None)
+        if named is not None and expected is None and _is_punctuation(sample, delimiter):
+            # A sentence may hold such words too: `Name, address, and phone are required`.
+            named = (
+                named if all(is_usual_name(cell) or len(cell.split()) < 2 for cell in rows[named]) else None
+            )
         if named is not None and _is_headed_table(rows[named:], first=named == 0, expected=expected):
-            ranks[delimiter] = (True, _evenness(rows[named:]), len(rows[named]), -preference)
+            explained = _evenness(rows[named:]) * (len(rows) - named) / len(rows)
+            ranks[delimiter] = (True, explained, len(rows[named]), -preference)
         elif delimiter != "，" and _is_table(rows, sample, delimiter, expected):
             # Commas in prose and decimal commas can split a file as evenly as its delimiter does.
             telling = not _is_punctuation(sample, delimiter) and re.search(

@@ -2,7 +2,7 @@
 
 In order: a byte-order mark; UTF-16 if there are NUL bytes and it reads well; strict UTF-8; the Chinese
 encoding that gives the larger share of common characters, if that is over half; cp1252. Bytes that read
-well in none of these are an error, never garbled text.
+well in none of these are an error.
 """
 
 import codecs
@@ -127,6 +127,9 @@ def _chinese_readings(data: bytes) -> list[tuple[float, str, str]]:
         runs = _non_ascii_runs(text)
         # A Western accent and the letter after it, as in "°C" or "Än", can pass for one Chinese character.
         if all(len(run) == 1 and run.encode(encoding, "replace")[-1] < 0x80 for run in runs):
+            continue
+        # So can two accents inside a word, as in "ASSOCIAÇÃO".
+        if len(re.findall("(?<=[A-Za-z])[^\0-\x7f](?=[A-Za-z])", text[:_SAMPLE_SIZE])) >= len(runs):
             continue
         characters = "".join(runs)
         common = _common("gb2312" if encoding == "gb18030" else "big5")

@@ -70,9 +70,7 @@ def table_from_rows(rows: Sequence[Row], source: str, header: bool | None, blank
     _report_header(found, rows, source, guessed=header is None)
     if len(columns) > 1:
         columns = _without_empty_rows(columns, source)
-        last = [cells[-1] for cells in columns]
-        if cell_text(filled(last)[0]).strip(" :：").casefold() in _TOTALS:
-            warn(f"The last row of {source}, {preview(last)}, looks like a total. It was kept as a row.")
+        _warn_of_odd_rows(names, columns, source)
     return Table(
         dict(zip(distinct(names, source), columns, strict=True)), source, headed=found.row is not None
     )
@@ -130,6 +128,17 @@ def _without_empty_rows(columns: list[list[Any]], source: str) -> list[list[Any]
     note(f"Skipped {counted(len(empty), 'empty row')} in {source}.")
     skipped = set(empty)
     return [[cell for index, cell in enumerate(cells) if index not in skipped] for cells in columns]
+
+
+def _warn_of_odd_rows(names: list[str], columns: list[list[Any]], source: str) -> None:
+    """Totals, and the headers of files that were joined, are rarely meant as data; but no row is dropped."""
+    last = [cells[-1] for cells in columns]
+    if cell_text(filled(last)[0]).strip(" :：").casefold() in _TOTALS:
+        warn(f"The last row of {source}, {preview(last)}, looks like a total. It was kept as a row.")
+    if names[0] in columns[0]:
+        row = columns[0].index(names[0])
+        if [cells[row] for cells in columns] == names:
+            warn(f"The header of {source} comes again as row {row + 1:,} below it. It was kept as a row.")
 
 
 def _report_header(found: Header, rows: Sequence[Row], source: str, guessed: bool) -> None:

@@ -89,7 +89,7 @@ def find_header(rows: Sequence[Row], required: bool = False) -> Header:
                 best = index
         widest_above = max(widest_above, width)
     weight = weights[best]
-    if required or weight >= 0:
+    if required or weight >= (0 if len(sample) > 1 else _EVIDENT):
         return Header(positions[best], sure=required or weight >= 2)
     return Header(None, sure=weight <= -_EVIDENT)
 
@@ -138,8 +138,17 @@ def _weigh(row: Row, below: Sequence[Row]) -> int:
         return sum(min(vote, 0) for vote in votes) if min(votes) <= -_EVIDENT else sum(votes)
     # Years and survey questions make odd names, so they count for little beside an evident one.
     if _counts_up(row) and (votes[0] >= _EVIDENT or for_header > _EVIDENT):
-        return for_header
-    return sum(vote for vote in votes if vote != -2)
+        weight = for_header
+    else:
+        weight = sum(vote for vote in votes if vote != -2)
+    # One usual word among several may as well be a value: `Apple, phone, China`.
+    if (
+        for_header == _EVIDENT + 1
+        and votes[0] < _EVIDENT
+        and 2 * sum(vote > 0 for vote in votes) < len(votes)
+    ):
+        return min(weight, -1 if votes[0] <= -_EVIDENT else 1)
+    return weight
 
 
 def _counts_up(row: Row) -> bool:

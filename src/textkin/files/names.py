@@ -8,16 +8,16 @@ from textkin.support.notices import note
 # Words that make a heading when alone or together: `Name`, `Customer No.`, `sentence_A`.
 _WORDS = frozenset(
     """
-    abstract account address age amount answer article author body brand business buyer category city class
-    client cluster code column comment company contact content corpus cost count country created currency
-    customer date department desc description detail doc document email employee employer entity feedback
-    field firm gender group headline hypothesis id index institution invoice item keep key keyword kind label
-    language location mail manufacturer merchant message mobile model name note num number order org
-    organisation organization pair paragraph passage payee person phone phrase postcode premise price product
-    province qty quality quantity query question rank rating record ref reference region remark review row
-    school score sentence similarity sku source state status store street string subject summary supplier
-    surname tag target tel term text ticket time timestamp title total tweet type unit url user username
-    utterance uuid value vendor venue word year zip
+    abstract account address affiliation age amount answer applicant article assignee author body brand
+    business buyer caption category city class client cluster code column comment company contact content
+    corpus cost count country created currency customer date department desc description detail doc document
+    email employee employer entity feedback field firm gender group headline hypothesis id index institution
+    invoice item keep key keyword kind label language location mail manufacturer merchant message mobile
+    model name note num number order org organisation organization pair paragraph passage payee person phone
+    phrase postcode premise price product province qty quality quantity query question rank rating record
+    ref reference region remark review row school score sentence similarity sku source state status store
+    street string subject summary supplier surname tag target tel term text ticket time timestamp title
+    total tweet type unit url user username utterance uuid value vendor venue word year zip
     """.split()  # noqa: SIM905
 )
 _QUALIFIERS = frozenset(
@@ -53,7 +53,7 @@ def is_usual_name(cell: object) -> bool:
     if every[1:] and every[-1] == "no":
         every[-1] = "number"
     words = [word for word in every if word not in _QUALIFIERS and word not in ("1", "2")]
-    known = [word in _WORDS or word.removesuffix("s") in _WORDS for word in words]
+    known = [_is_heading_word(word) for word in words]
     if not any(known) or name.endswith(("?", "!", ":")):
         return False
     if "_" in name and name.isidentifier() and not any(word.isdigit() for word in words):
@@ -63,7 +63,12 @@ def is_usual_name(cell: object) -> bool:
 
 def has_usual_word(text: str) -> bool:
     """Whether a heading word occurs anywhere in `text`."""
-    return any(word.removesuffix("s") in _WORDS or word in _WORDS for word in name_words(text))
+    return any(map(_is_heading_word, name_words(text)))
+
+
+def _is_heading_word(word: str) -> bool:
+    singulars = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    return not _WORDS.isdisjoint(singulars)
 
 
 def numbered(position: int) -> str:

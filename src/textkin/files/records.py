@@ -60,9 +60,10 @@ def _values(text: str, source: str) -> list[Any]:
         return record
 
     decoder = json.JSONDecoder(object_pairs_hook=as_dict, parse_float=_number, strict=False)
-    values, position = [], _skip_space(text, 0)
+    values: list[Any] = []
+    position = _skip_space(text, 0)
     try:
-        while position < len(text):
+        while position < len(text) and len(values) <= limits.MOST_ROWS:
             value, end = decoder.raw_decode(text, position)
             values.append(value)
             position = _skip_space(text, end)

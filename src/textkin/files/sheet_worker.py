@@ -110,8 +110,8 @@ def _restore(data: bytes, name: str, rows: list[list[Any]], start: tuple[int, in
             cell = rows[row][column]
             if element.get("t") == "e":
                 rows[row][column] = value
-            elif type(cell) is int and cell >= 0 and element.get("s") in digits_of_style:
-                rows[row][column] = str(cell).zfill(digits_of_style[element.get("s")])
+            elif type(cell) is int and cell >= 0 and (digits := digits_of_style.get(element.get("s", ""))):
+                rows[row][column] = str(cell).zfill(digits)
     return uncalculated
 
 

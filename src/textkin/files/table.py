@@ -77,6 +77,8 @@ def json_text(cell: object) -> str:
         return _encode_json(cell)
     except (TypeError, ValueError):
         pass
+    except RecursionError:
+        raise TextkinError("A cell holds lists or objects that are nested too deeply. Flatten it.") from None
     if isinstance(cell, dict):
         pairs = (f"{_encode_json(cell_text(key))}: {json_text(value)}" for key, value in cell.items())
         return "{" + ", ".join(pairs) + "}"
