@@ -26,6 +26,10 @@ Explain = Annotated[bool, Option("--explain", help="Show the shared, aligned and
 Report = Annotated[
     Path | None, Option(metavar="PAGE.html", help="Also write a page for reviewing the result.")
 ]
+ToLabel = Annotated[
+    tuple[int, Path] | None,
+    Option(metavar="N FILE", help="Also write the N pairs most worth labelling, as a sheet for `tune`."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 Output = Annotated[

@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 import textkin
 from textkin.cli import options as shared
 from textkin.cli.output import deliver
+from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
 
 if TYPE_CHECKING:
@@ -34,6 +35,31 @@ def _check_output(context: Context, output: Path | None, overwrite_input: bool) 
 
     if output is not None:
         check_output(output, _inputs(context), overwrite_input)
+
+
+def _check_reviews(
+    context: Context, output: Path | None, report: Path | None, sheet: tuple[int, Path] | None
+) -> None:
+    if report:
+        from textkin.reports.review import check_page_path
+
+        check_page_path(report, _inputs(context))
+    if sheet:
+        from textkin.jobs.to_label import check_sheet
+
+        check_sheet(*sheet, _inputs(context))
+        if output and output.resolve() == sheet[1].resolve():
+            raise TextkinError(f"-o and --to-label both name {output}. Give each its own file.")
+
+
+def _write_reviews(
+    result: "textkin.MatchResult | textkin.DedupeResult", report: Path | None, sheet: tuple[int, Path] | None
+) -> None:
+    if report:
+        textkin.report(result, report)
+        note(f"Wrote the report {report}.")
+    if sheet:
+        result.to_label(*sheet)
 
 
 def score(
@@ -87,6 +113,8 @@ def match(
     one_to_one: Annotated[bool, Option("--one-to-one", help="Use each right row at most once.")] = False,
     strict: shared.Strict = False,
     explain: shared.Explain = False,
+    report: shared.Report = None,
+    to_label: shared.ToLabel = None,
     output: shared.Output = None,
     no_escape: shared.NoEscape = False,
     overwrite_input: shared.OverwriteInput = False,
@@ -101,6 +129,7 @@ def match(
 ) -> None:
     """Match the rows of one table to those of another."""
     _check_output(context, output, overwrite_input)
+    _check_reviews(context, output, report, to_label)
     result = textkin.match(
         left,
         right,
@@ -120,6 +149,7 @@ def match(
         **common_options(context),
     )
     deliver(result, output, not no_escape)
+    _write_reviews(result, report, to_label)
 
 
 def dedupe(
@@ -133,6 +163,8 @@ def dedupe(
     keep_unique: Annotated[bool, Option("--keep-unique", help="Output only the rows to keep.")] = False,
     strict: shared.Strict = False,
     explain: shared.Explain = False,
+    report: shared.Report = None,
+    to_label: shared.ToLabel = None,
     output: shared.Output = None,
     no_escape: shared.NoEscape = False,
     overwrite_input: shared.OverwriteInput = False,
@@ -147,6 +179,7 @@ def dedupe(
 ) -> None:
     """Group the rows that say the same thing."""
     _check_output(context, output, overwrite_input)
+    _check_reviews(context, output, report, to_label)
     result = textkin.dedupe(
         file,
         on=on,
@@ -160,6 +193,7 @@ def dedupe(
         **common_options(context),
     )
     deliver(result, output, not no_escape)
+    _write_reviews(result, report, to_label)
 
 
 def search(

@@ -32,10 +32,13 @@ class Comparison:
         self.weights = list(left_side.on.values())
         self.pairings = [
             Pairing(
-                method, left_side.table.texts(name), right_side.table.texts(other) if right_side else None
+                method._for_column(number, len(self.weights)),
+                left_side.table.texts(name),
+                right_side.table.texts(other) if right_side else None,
             )
-            for name, other in zip(left_side.on, self.right_side.on, strict=True)
+            for number, (name, other) in enumerate(zip(left_side.on, self.right_side.on, strict=True))
         ]
+        self.columns: WeightedColumns | None = None
         self.space, records = self._records()
         blocks = self._blocks()
         rows = len(left_side)
@@ -53,7 +56,8 @@ class Comparison:
             records = renumbered((records << 32) | (column + 1))
         texts = np.stack(columns, axis=1)
         records = renumbered(np.where((texts == BLANK).all(axis=1), BLANK, records))
-        return WeightedColumns(self.pairings, self.weights, texts[first_places(records)]), records
+        self.columns = WeightedColumns(self.pairings, self.weights, texts[first_places(records)])
+        return self.method._over_columns(self.columns), records
 
     def _blocks(self) -> Ints:
         sides = [self.left_side] if self.is_one_table else [self.left_side, self.right_side]
@@ -126,10 +130,10 @@ class Comparison:
         columns = [
             explain_pairs(pairing, left_rows, right_rows, both_ways=both_ways) for pairing in self.pairings
         ]
-        if not isinstance(self.space, WeightedColumns):
+        if self.columns is None:
             return columns[0]
         a, b = self.left_records[left_rows], self.right_records[right_rows]
-        shares = (self.space.shares[:, a] * self.space.shares[:, b]).T.tolist()
+        shares = (self.columns.shares[:, a] * self.columns.shares[:, b]).T.tolist()
         return [
             side_by_side(parts, share)
             for parts, share in zip(zip(*columns, strict=True), shares, strict=True)

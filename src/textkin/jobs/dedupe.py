@@ -18,9 +18,10 @@ from textkin.jobs.options import (
     method_for,
     running,
 )
-from textkin.jobs.results import Result, conflict_remark, spread, without_clashes
+from textkin.jobs.results import LinkResult, conflict_remark, spread, without_clashes
 from textkin.jobs.side import Side
 from textkin.methods.pairing import BLANK
+from textkin.neighbours.hits import Hits
 from textkin.support.notices import counted, note
 
 if TYPE_CHECKING:
@@ -44,9 +45,7 @@ class Member:
     explanation: "Explanation | None" = None
 
 
-class DedupeResult(Result[Member]):
-    threshold: float
-
+class DedupeResult(LinkResult[Member]):
     def __init__(
         self, comparison: Comparison, threshold: float, keep_unique: bool, explain: bool, source: object
     ) -> None:
@@ -73,7 +72,7 @@ class DedupeResult(Result[Member]):
             fields["explanation"] = spread(
                 comparison.explain(copies, heads[copies]), copies.tolist(), len(side)
             )
-        self._every_row = fields
+        self._accepted = Hits(copies, heads[copies], scores[copies])
         if keep_unique:
             kept = np.flatnonzero(heads == rows).tolist()
             fields = {name: [values[row] for row in kept] for name, values in fields.items()}
@@ -89,10 +88,10 @@ class DedupeResult(Result[Member]):
     @property
     def groups(self) -> list[list[str]]:
         """The ids in each group of two or more, the representative first."""
-        groups: dict[str, list[str]] = {}
-        for id, head in zip(self._every_row["id"], self._every_row["group"], strict=True):
-            if id != head:
-                groups.setdefault(head, [head]).append(id)
+        ids = self._comparison.left_side.ids
+        groups: dict[int, list[str]] = {}
+        for row, head in zip(self._accepted.queries.tolist(), self._accepted.documents.tolist(), strict=True):
+            groups.setdefault(head, [ids[head]]).append(ids[row])
         return list(groups.values())
 
     def _for_screen(self) -> Table:

@@ -20,7 +20,7 @@ from textkin.jobs.options import (
     method_for,
     running,
 )
-from textkin.jobs.results import Result, conflict_remark, spread, without_clashes
+from textkin.jobs.results import LinkResult, conflict_remark, spread, without_clashes
 from textkin.jobs.side import Side
 from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.support.arrays import Floats
@@ -48,9 +48,7 @@ class Match:
     explanation: "Explanation | None" = None
 
 
-class MatchResult(Result[Match]):
-    threshold: float
-
+class MatchResult(LinkResult[Match]):
     def __init__(
         self,
         comparison: Comparison,
@@ -83,6 +81,7 @@ class MatchResult(Result[Match]):
             fields["explanation"] = column(comparison.explain(hits.queries, hits.documents))
         super().__init__(Match, fields, sources)
         self._comparison, self.threshold, self.method = comparison, threshold, comparison.method.spec
+        self._accepted = hits._replace(closeness=as_scores(hits.closeness))
         matched = int(np.count_nonzero(found))
         self.summary = (
             f"Matched {matched:,} of {counted(len(left), 'left row')} with {self.method} at {threshold:g} or "

@@ -11,7 +11,9 @@ from textkin.files.table import Table
 from textkin.support.notices import counted
 
 if TYPE_CHECKING:
+    from textkin.jobs.comparison import Comparison
     from textkin.jobs.explanation import Explanation
+    from textkin.neighbours.hits import Hits
 
 Row = TypeVar("Row")
 
@@ -87,6 +89,21 @@ class Result(Sequence[Row]):
 
         check_output(Path(path), self._input_paths, overwrite_input)
         write_table(self._table, Path(path), escape=escape)
+
+
+class LinkResult(Result[Row]):
+    """What match and dedupe share: pairs of rows accepted at a threshold."""
+
+    threshold: float
+    _comparison: "Comparison"
+    #: Pairs of row numbers, and their scores.
+    _accepted: "Hits"
+
+    def to_label(self, count: int, path: str | PathLike[str]) -> None:
+        """Write the pairs most worth labelling as a sheet, which `tune` reads back."""
+        from textkin.jobs.to_label import write_sheet
+
+        write_sheet(self, count, Path(path), self._input_paths)
 
 
 def without_clashes(ours: dict[str, list[Any]], theirs: Iterable[str]) -> dict[str, list[Any]]:

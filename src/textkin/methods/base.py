@@ -125,6 +125,14 @@ class Method(ABC, Generic[SettingsType]):
         """For pairs of keys, if the score is a sum over their characters. None gets the generic explanation."""
         return None
 
+    def _for_column(self, number: int, count: int) -> "Method[Any]":
+        """The method for one of a job's `count` text columns."""
+        return self
+
+    def _over_columns(self, space: Space) -> Space:
+        """A last step on the weighted score of several columns."""
+        return space
+
     def _state(self) -> State:
         return State()
 
