@@ -1,0 +1,238 @@
+"""A table of word vectors, wherever it came from, and the questions that it can answer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from os import PathLike, fspath
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from textkin.files.model_folder import is_model
+from textkin.files.streams import local_path, missing_file
+from textkin.methods.texts import as_texts
+from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.threads import spans
+from textkin.text.features import Kind, feature_hash
+from textkin.text.tokens import is_unspaced, keys_of
+
+if TYPE_CHECKING:
+    from textkin.methods.pretrained.static_table import StaticTable
+
+_ROWS_PER_BLOCK = 2**15
+_ROWS_SAMPLED = 2000
+_LONGEST_PIECE = 4
+# Enough to tell an unknown Chinese word from another that is made of the same known pieces.
+_NOISE_BESIDE_PIECES = 0.3
+
+
+class Neighbour(NamedTuple):
+    word: str
+    cosine: float
+
+
+class WordVectors:
+    """Row i of `table` belongs to `words[i]`. Words are normalised keys, and those asked for are normalised too."""
+
+    def __init__(
+        self,
+        words: list[str],
+        table: Floats,
+        counts: Ints | None = None,
+        aliases: Mapping[str, int] | None = None,
+    ) -> None:
+        self.words, self._table = words, table
+        #: How often each word occurred in training, where that is known.
+        self.counts = counts
+        #: Further words that share the row of another.
+        self.aliases = aliases or {}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self.rows([word])[0] >= 0)
+
+    def __repr__(self) -> str:
+        return f"<textkin word vectors: {len(self):,} words, {self.dimensions} dimensions>"
+
+    @property
+    def table(self) -> Floats:
+        return self._table
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._table.shape[1])
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {**self.aliases, **dict(zip(self.words, range(len(self)), strict=True))}
+
+    def rows(self, words: Iterable[str]) -> Ints:
+        """Each word's row of `table`, or -1."""
+        listed, row_of = as_texts(words, "words"), self._row_of
+        rows = np.array([row_of.get(word, -1) for word in listed], np.int64)
+        missed = np.flatnonzero(rows < 0)
+        rows[missed] = [row_of.get(key, -1) for key in keys_of([listed[at] for at in missed.tolist()])]
+        return rows
+
+    def vectors_of(self, words: Iterable[str]) -> Floats:
+        """A float32 row for each word, with zeros for an unknown one."""
+        rows = self.rows(words)
+        vectors = np.zeros((len(rows), self.dimensions), np.float32)
+        vectors[rows >= 0] = self.table[rows[rows >= 0]]
+        return vectors
+
+    def vectors_or_stand_ins(self, words: Sequence[str]) -> Floats:
+        """`vectors_of`, but an unknown word gets a vector of typical length that its spelling alone decides.
+
+        So it is close to itself and to no other word. Chinese also borrows from the known words within it.
+        """
+        vectors = self.vectors_of(words)
+        unknown = np.flatnonzero(~vectors.any(axis=1)).tolist()
+        vectors[unknown] = self._typical_length * _noise([words[at] for at in unknown], self.dimensions)
+        for at in unknown:
+            if words[at] and is_unspaced(words[at][0]) and (pieces := self._pieces(words[at])):
+                vectors[at] = _NOISE_BESIDE_PIECES * vectors[at] + self.table[pieces].mean(axis=0)
+        return vectors
+
+    def _pieces(self, word: str) -> list[int]:
+        rows, start = [], 0
+        while start < len(word):
+            for stop in range(min(len(word), start + _LONGEST_PIECE), start, -1):
+                if word[start:stop] in self._row_of:
+                    rows.append(self._row_of[word[start:stop]])
+                    break
+            start = stop
+        return rows
+
+    @cached_property
+    def _typical_length(self) -> float:
+        sample = self.table[:: len(self) // _ROWS_SAMPLED + 1]
+        return float(np.median(np.linalg.norm(sample, axis=1))) or 1.0
+
+    def nearest(self, word: str, k: int = 10) -> list[Neighbour]:
+        """The `k` other words with the highest cosine to this one, best first."""
+        return self._towards([word], [1], k)
+
+    def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[Neighbour]:
+        """`a` is to `b` as `c` is to what? The words nearest to b - a + c at unit length, those three apart."""
+        return self._towards([a, b, c], [-1, 1, 1], k)
+
+    def _towards(self, words: list[str], signs: list[int], k: int) -> list[Neighbour]:
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise TextkinError(f"k must be a whole number of 1 or more, not {k!r}.")
+        vectors = self.vectors_of(words)
+        for word, vector in zip(words, vectors, strict=True):
+            if not vector.any():
+                raise self._unknown_word(word)
+        target = np.array(signs, np.float32) @ (vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+        cosines = self.table @ (target / (np.linalg.norm(target) or 1)) / self._lengths
+        given = self.rows(words)
+        cosines[given[given >= 0]] = -np.inf
+        last = min(k, len(self)) - 1
+        best = np.flatnonzero((cosines >= -np.partition(-cosines, last)[last]) & np.isfinite(cosines))
+        best = best[np.argsort(-cosines[best], kind="stable")][:k]
+        return [Neighbour(self.words[row], float(np.clip(cosines[row], -1, 1))) for row in best.tolist()]
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        blocks = spans(len(self), _ROWS_PER_BLOCK)
+        lengths = np.concatenate([np.linalg.norm(self.table[first:last], axis=1) for first, last in blocks])
+        return np.where(lengths > 0, lengths, 1)
+
+    def _unknown_word(self, word: str) -> TextkinError:
+        from rapidfuzz import fuzz, process
+
+        close = process.extractOne(
+            keys_of(as_texts([word], "word"))[0], self.words, scorer=fuzz.ratio, score_cutoff=70
+        )
+        remedy = f"Did you mean {close[0]!r}?" if close else "Try a commoner word, or other vectors."
+        return TextkinError(f"The word {word!r} is not among these {len(self):,} words. {remedy}")
+
+    def export(self, path: str | PathLike[str], *, binary: bool | None = None) -> None:
+        """Write word2vec format: binary for a name in .bin unless told, and gzipped for one in .gz."""
+        from textkin.files.word_vector_formats import write_vectors
+
+        words, table = self.words, self.table
+        if self.aliases:
+            words, table = [*words, *self.aliases], np.vstack([table, table[[*self.aliases.values()]]])
+        write_vectors(local_path(fspath(path)), words, table, binary)
+
+
+class ComposedVectors(WordVectors):
+    """The words of a `static` table, which also composes a vector for any word that it does not list."""
+
+    def __init__(self, static: "StaticTable") -> None:
+        words = [token for token in static.vocabulary.tokens if not token.startswith("##")]
+        super().__init__(words, np.zeros((0, static.dimensions), np.float32))
+        self.static = static
+
+    @cached_property
+    def table(self) -> Floats:
+        return self.static.sums(self.words)
+
+    def vectors_of(self, words: Iterable[str]) -> Floats:
+        """A float32 row for each word, listed or not. Only a blank gets zeros."""
+        return self.static.sums(keys_of(as_texts(words, "words")))
+
+    def vectors_or_stand_ins(self, words: Sequence[str]) -> Floats:
+        return self.static.sums(words)
+
+
+def _noise(words: Sequence[str], dimensions: int) -> Floats:
+    """A unit vector for each word, by SplitMix64 from its hash. Saved models rely on these values."""
+    seeds = np.array([feature_hash(Kind.GRAM, word) for word in words], np.uint64)
+    bits: Array = seeds[:, None] + np.arange(1, dimensions + 1, dtype=np.uint64) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    noise = (bits >> np.uint64(41)).astype(np.float32) - np.float32(2**22 - 0.5)
+    units: Floats = noise / np.linalg.norm(noise, axis=1, keepdims=True)
+    return units
+
+
+def open_vectors(source: str | PathLike[str] | None = None) -> WordVectors:
+    """The vectors of a file, a saved model, or a spaCy model's folder or package. None is the built-in table."""
+    if source is None:
+        return _built_in()
+    path = local_path(fspath(source))
+    if path.is_dir() and is_model(path):
+        return _of_saved_model(path)
+    if fspath(source) and path.exists() and not path.is_dir():
+        return _of_file(path)
+    raise missing_file(fspath(source), "Name a file of word vectors, a saved model or a spaCy model.")
+
+
+@cache
+def _built_in() -> WordVectors:
+    from textkin.methods.pretrained.static import built_in_table
+
+    return ComposedVectors(built_in_table())
+
+
+def _of_saved_model(path: Path) -> WordVectors:
+    from textkin.methods.pretrained.static import Static
+    from textkin.methods.registry import load
+
+    method = load(path)
+    if isinstance(method, Static):
+        return ComposedVectors(method.table)
+    if isinstance(vectors := getattr(method, "word_vectors", None), WordVectors):
+        return vectors
+    raise TextkinError(
+        f"{path} is a {method.name} model, which has no word vectors. Name a word2vec, nnlm or static model."
+    )
+
+
+def _of_file(path: Path) -> WordVectors:
+    from textkin.files.word_vector_cache import cached, write_keyed
+    from textkin.files.word_vector_formats import read_blocks
+
+    def parse(rows: IO[bytes]) -> tuple[list[str], dict[str, int]]:
+        return write_keyed(read_blocks(path), keys_of, rows, path), {}
+
+    words, table, _ = cached(path, parse)
+    return WordVectors(words, table)
