@@ -1,0 +1,56 @@
+"""`textkin train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from textkin.cli import options as shared
+
+
+def train(
+    method: Annotated[str, Argument(metavar="M", help="What to train, with any settings: static:epochs=5.")],
+    data: Annotated[str, Argument(metavar="DATA", help="A table, a list or a folder of text files.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save it in.")],
+    on: shared.On = None,
+    dev: Annotated[
+        str | None, Option(metavar="FILE", help="Labelled pairs that decide when to stop.")
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For static: the sentence-transformers model to imitate, or its folder."),
+    ] = None,
+    vectors: Annotated[
+        str | None, Option(metavar="V", help="Word vectors to start from, for a method that takes them.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model on one thread.")] = 0,
+    device: Annotated[
+        str | None, Option(metavar="D", help="cpu, cuda, mps... Default: a CUDA GPU if there is one.")
+    ] = None,
+    threads: shared.Threads = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    header: shared.Header = None,
+    quotes: shared.Quotes = None,
+) -> None:
+    """Train a model on your own data, for use as --method MODEL."""
+    from textkin.training.train import train as train_method
+
+    train_method(
+        method,
+        data,
+        output=output,
+        on=on,
+        dev=dev,
+        teacher=teacher,
+        vectors=vectors,
+        seed=seed,
+        device=device,
+        threads=threads,
+        encoding=encoding,
+        delimiter=delimiter,
+        sheet=sheet,
+        header=header,
+        quotes=quotes,
+    )

@@ -1,0 +1,160 @@
+"""Distil a transformer into a static table.
+
+1. Every token starts as the teacher's embedding of it, or as its row in an earlier table.
+2. The rows are trained so that each sentence's sum points along the teacher's embedding of the sentence.
+3. Optionally, `finish` trains on pairs as well, while step 2 goes on and holds the table in place.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from textkin.methods.pretrained.static_table import StaticTable
+from textkin.methods.pretrained.static_vocabulary import LONGEST_HAN_WORD, LONGEST_PIECE, Vocabulary
+from textkin.support.arrays import Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note
+from textkin.text.tokens import is_unspaced, keys_of, words_of
+from textkin.training.pair_losses import matching_loss, ranking_loss
+from textkin.training.student import Bags, Student
+from textkin.training.teachers import Teacher, rotation, targets
+from textkin.training.trainer import History, Schedule, choose_device, fit, seeded, shuffled
+
+_BATCH = 1024
+_FEWEST_STEPS_AN_EPOCH = 20
+_LANDMARKS = 4000  # tokens of an earlier table that the teacher embeds too, to align the two spaces
+_PACE_ONCE_TRAINED = 0.25
+
+#: Two texts and a label; a higher one means closer.
+Pair = tuple[str, str, float]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Pairs of one kind. If their labels differ they are ranked; if not, all are matches."""
+
+    pairs: Sequence[Pair]
+    per_step: int
+    weight: float
+
+
+def frequent_words(sentences: Sequence[str], min_count: int) -> set[str]:
+    """The words, and the Chinese characters, that occur often enough to earn a row."""
+    words = Counter(word for key in keys_of(sentences) for word in words_of(key))
+    for word, count in list(words.items()):
+        if len(word) > 1 and is_unspaced(word[0]):
+            words.update(dict.fromkeys(word, count))
+    return {
+        word
+        for word, count in words.items()
+        if count >= min_count and len(word) <= (LONGEST_HAN_WORD if is_unspaced(word[0]) else LONGEST_PIECE)
+    }
+
+
+class Distillation:
+    """Asks the teachers when it is made; then call `imitate`, perhaps `finish`, and `table`."""
+
+    def __init__(
+        self,
+        sentences: Sequence[str],
+        tokens: Collection[str],
+        teacher: Teacher,
+        *,
+        english_teacher: Teacher | None = None,
+        start: StaticTable | None = None,
+        dimensions: int = 224,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> None:
+        """A `start` table keeps its tokens and its width, and gains those of `tokens` that it lacks."""
+        self.seed, self.device, self.pace = seed, choose_device(device), _PACE_ONCE_TRAINED if start else 1.0
+        kept = list(start.vocabulary.tokens) if start else []
+        added = sorted(set(tokens).difference(kept))
+        self.vocabulary = Vocabulary([*kept, *added])
+        keys = keys_of(sentences)
+        bags = Bags.of(keys, self.vocabulary)
+        usable = np.flatnonzero(np.diff(bags.starts))
+        if not len(usable):
+            raise TextkinError(
+                "No text holds a word that is frequent enough. Give more text, or lower min_count."
+            )
+        note(f"Distilling from {counted(len(usable), 'text')}, with {counted(len(added), 'new token')}.")
+        self.bags = bags.take(usable)
+
+        landmarks = [token for token in kept[:: len(kept) // _LANDMARKS + 1] if not token.startswith("##")]
+        asked = [sentences[at] for at in usable]
+        width = start.dimensions if start else dimensions
+        goals = targets([*added, *landmarks], asked, teacher, english_teacher, width)
+        if start:
+            before = start.directions([*landmarks, *(keys[at] for at in usable)])
+            goals = goals @ rotation(goals[len(added) :], before)
+            rows = np.vstack([start.rows(np.arange(len(kept))), goals[: len(added)]])
+        else:
+            goals = np.pad(goals, ((0, 0), (0, goals.shape[1] % 2)))  # two numbers share a byte
+            rows = goals[: len(added)]
+        self.goals = torch.tensor(goals[-len(usable) :], dtype=torch.float32, device=self.device)
+        with seeded(seed):
+            counts = np.bincount(self.bags.rows, minlength=len(rows))
+            self.student = Student(self.vocabulary, rows, counts).to(self.device)
+
+    def imitate(self, epochs: int, dev: Sequence[Pair] | None = None) -> History:
+        size = min(_BATCH, len(self.bags) // _FEWEST_STEPS_AN_EPOCH + 1)
+        return fit(
+            self.student,
+            self.student.optimisers(self.pace),
+            lambda random: shuffled(len(self.bags), size, random),
+            lambda texts: self._distance(self.student(self.bags.take(texts)), texts),
+            Schedule(epochs, self.seed, decay=True),
+            dev=self._spearman_on(dev) if dev else None,
+            label="Imitating the teacher",
+        )
+
+    def finish(self, lessons: Sequence[Lesson], steps: int) -> History:
+        sides = [self._sides(lesson.pairs) for lesson in lessons]
+        labels = [torch.tensor([pair[2] for pair in each.pairs], device=self.device) for each in lessons]
+        graded = [bool(each.min() < each.max()) for each in labels]
+        sizes = [(len(self.bags), _BATCH // 2), *((len(each.pairs), each.per_step) for each in lessons)]
+
+        def draw(random: np.random.Generator) -> list[list[Ints]]:
+            return [
+                [random.choice(n, min(n, most), replace=False) for n, most in sizes] for _ in range(steps)
+            ]
+
+        def loss(drawn: list[Ints]) -> torch.Tensor:
+            texts, *chosen = drawn
+            parts = [side.take(pairs) for both, pairs in zip(sides, chosen, strict=True) for side in both]
+            # One pass for all, so that the gradient names each row once.
+            encoded = self.student(Bags.joined([self.bags.take(texts), *parts]))
+            vectors = iter(encoded.split([len(texts), *map(len, parts)]))
+            total = self._distance(next(vectors), texts)
+            for lesson, pairs, known, ranked in zip(lessons, chosen, labels, graded, strict=True):
+                a, b = next(vectors), next(vectors)
+                total += lesson.weight * (ranking_loss(a, b, known[pairs]) if ranked else matching_loss(a, b))
+            return total
+
+        optimisers = self.student.optimisers(_PACE_ONCE_TRAINED)
+        return fit(
+            self.student, optimisers, draw, loss, Schedule(1, self.seed, decay=True), label="Finishing"
+        )
+
+    def table(self) -> StaticTable:
+        return self.student.table(self.seed)
+
+    def _distance(self, vectors: torch.Tensor, texts: Ints) -> torch.Tensor:
+        """Sum of 1 - cosine to the teacher."""
+        return len(texts) - (vectors * self.goals[torch.as_tensor(texts)]).sum()
+
+    def _sides(self, pairs: Sequence[Pair]) -> list[Bags]:
+        a, b, _ = zip(*pairs, strict=True)
+        return [Bags.of(keys_of(side), self.vocabulary) for side in (a, b)]
+
+    def _spearman_on(self, pairs: Sequence[Pair]) -> Callable[[], float]:
+        from scipy.stats import spearmanr
+
+        (a, b), labels = self._sides(pairs), [pair[2] for pair in pairs]
+        return lambda: float(
+            spearmanr((self.student(a) * self.student(b)).sum(dim=1).cpu(), labels).statistic
+        )

@@ -1,0 +1,117 @@
+"""The transformers that a static table imitates, and the targets made from their embeddings."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
+from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.progress import progress
+from textkin.support.threads import spans
+
+_TEXTS_PER_SHARD = 8192
+_ENGLISH_SHARE = 0.5
+# Each principal axis is divided by its deviation to this power. More suits search, less suits single words.
+_WHITENING = 0.6
+_TEXTS_FOR_A_MEAN = 100  # a smaller group leans on the mean of all texts
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A sentence-transformers checkpoint, run in int8.
+
+    With a `cache` folder its embeddings are kept there, under the hashes of their texts, so that a second or
+    interrupted run asks only for new texts. They are rounded to float16 either way.
+    """
+
+    name: str
+    cache: Path | None = None
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        hashes = np.array([_hash(text) for text in texts], np.uint64)
+        shards = self._stored()
+        wanted, firsts = np.unique(hashes, return_index=True)
+        known = np.concatenate([wanted[:0], *(keys for keys, _ in shards)])
+        missing = sorted(firsts[~np.isin(wanted, known)].tolist(), key=lambda row: len(texts[row]))
+        if missing:
+            encoder = SentenceEncoder(self.name, "int8")
+            with progress(f"Asking {self.name}", sum(len(texts[row]) for row in missing)) as advance:
+                for first, last in spans(len(missing), _TEXTS_PER_SHARD):
+                    batch = [texts[row] for row in missing[first:last]]
+                    shards.append(
+                        (hashes[missing[first:last]], encoder.encode(batch, "peer").astype(np.float16))
+                    )
+                    self._store(*shards[-1])
+                    advance(sum(map(len, batch)))
+        keys, vectors = map(np.concatenate, zip(*shards, strict=True))
+        order = np.argsort(keys)
+        found: Floats = vectors[order[np.searchsorted(keys[order], hashes)]].astype(np.float32)
+        return found
+
+    def _folder(self, cache: Path) -> Path:
+        return cache / (re.sub(r"\W+", "-", self.name).strip("-") + "-int8-v1")
+
+    def _stored(self) -> list[tuple[Array, Array]]:
+        shards = []
+        for path in sorted(self._folder(self.cache).glob("*.npz")) if self.cache else ():
+            with np.load(path, allow_pickle=False) as shard:
+                shards.append((shard["hashes"], shard["vectors"]))
+        return shards
+
+    def _store(self, hashes: Array, vectors: Array) -> None:
+        if self.cache:
+            draft = self._folder(self.cache) / f"{hashes[0]:016x}.part"
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                np.savez(file, hashes=hashes, vectors=vectors)
+            draft.replace(draft.with_suffix(".npz"))
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), "little")
+
+
+def targets(
+    tokens: Sequence[str], sentences: Sequence[str], teacher: Teacher, english: Teacher | None, width: int
+) -> Floats:
+    """A unit vector of at most `width` numbers for each token and then each sentence.
+
+    A second teacher for `english` is rotated into the first one's space and averaged with it on ASCII texts.
+    """
+    texts = [*(token.removeprefix("##") for token in tokens), *sentences]
+    in_ascii = np.array([text.isascii() for text in texts])
+    groups = 2 * (np.arange(len(texts)) < len(tokens)) + in_ascii
+    vectors = _centred(teacher.embed(texts), groups)
+    if english is not None and in_ascii.any():
+        second = _centred(english.embed([text for text in texts if text.isascii()]), groups[in_ascii])
+        second = second @ rotation(second, vectors[in_ascii])
+        vectors[in_ascii] = unit((1 - _ENGLISH_SHARE) * vectors[in_ascii] + _ENGLISH_SHARE * second)
+    variances, axes = np.linalg.eigh(vectors.T @ vectors)
+    variances = np.maximum(variances, 1e-3 * variances[-1])  # an axis that is hardly used is noise
+    whitening = (axes * variances ** (-_WHITENING / 2))[:, ::-1][:, :width]
+    return unit(vectors @ whitening.astype(np.float32))
+
+
+def _centred(vectors: Floats, groups: Ints) -> Floats:
+    """Each group loses its own mean, which says only what language a text is in and whether it is a word."""
+    vectors = unit(vectors)
+    prior = _TEXTS_FOR_A_MEAN * vectors.mean(axis=0)
+    for group in np.unique(groups):
+        members = groups == group
+        vectors[members] -= (vectors[members].sum(axis=0) + prior) / (members.sum() + _TEXTS_FOR_A_MEAN)
+    return unit(vectors)
+
+
+def rotation(source: Floats, destination: Floats) -> Floats:
+    """The orthogonal map that takes the rows of `source` nearest to those of `destination` (Procrustes)."""
+    left, _, right = np.linalg.svd(source.T @ destination, full_matrices=False)
+    return left @ right
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return scaled
