@@ -1,0 +1,145 @@
+"""Tasks whose rows each hold a question: labelled pairs, and analogies."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from textkin.evaluation.labels import columns_like_labels, named_label_column, parse_labels
+from textkin.evaluation.task_types import (
+    Analogies,
+    AnswerSelection,
+    BinaryPairs,
+    GradedPairs,
+    Hints,
+    WordPairs,
+)
+from textkin.files.columns import column_list, pair_columns
+from textkin.files.encoding import decode
+from textkin.files.names import name_words
+from textkin.files.streams import read_bytes
+from textkin.files.table import Table
+from textkin.methods.texts import numbered
+from textkin.support.errors import TextkinError, listing
+from textkin.support.notices import counted, note, warn
+
+_QUESTION_ID = r"(query|question) id|qid|[问問][题題](id| id|[编編][号號])"
+_ANALOGY_COLUMNS = ("a,b,c,d", "word1,word2,word3,word4", "column_1,column_2,column_3,column_4")
+_ONE_WORD = re.compile(r"[\u3400-\u9fff]{1,6}|[^\W\d_\u3400-\u9fff]{1,25}(-[a-z]+)?")
+
+
+def pairs_task(table: Table, hints: Hints) -> GradedPairs | BinaryPairs | AnswerSelection:
+    given = column_list(table, hints.columns, "--columns") if hints.columns is not None else []
+    label = _label_column(table, hints.label, given)
+    if label in given:
+        raise TextkinError(
+            f"Column {label!r} cannot be both a text and the label. Check --columns and --label."
+        )
+    question_id = next(
+        (name for name in table.columns if re.fullmatch(_QUESTION_ID, " ".join(name_words(name)))), None
+    )
+    others = {name: cells for name, cells in table.columns.items() if name not in (label, question_id)}
+    first, second = pair_columns(table if given else Table(others, table.source, table.headed), hints.columns)
+    where = f"column {label!r} of {table.source}"
+    labels = parse_labels(table.columns[label], where, fewest=hints.fewest)
+    rows = labels.rows.tolist()
+    a, b = ([texts[row] for row in rows] for texts in map(table.texts, (first, second)))
+    if blank := [row for row, x, y in zip(rows, a, b, strict=True) if not x.strip() or not y.strip()]:
+        warn(
+            f"{table.source} has {counted(len(blank), 'labelled pair')} with a blank text, which scores 0. "
+            f"The first is in row {blank[0] + 1:,}."
+        )
+    fields = table.source, a, b, labels.values, table, labels.rows
+
+    asked = table.texts(question_id or first)
+    questions = numbered([asked[row].strip() for row in rows])
+    names_question = question_id or (first.casefold(), second.casefold()) == ("question", "answer")
+    has_candidates = len(rows) >= 1.5 * (questions.max() + 1)
+    kind = hints.kind or (
+        ("answers" if names_question and has_candidates else "binary")
+        if labels.binary
+        else ("words" if _are_words(a + b) else "graded")
+    )
+    if kind == "answers":
+        return AnswerSelection(*fields, questions)
+    if kind != "binary":
+        return (WordPairs if kind == "words" else GradedPairs)(*fields)
+    if not labels.binary:
+        values, counts = np.unique(labels.values, return_counts=True)
+        rarest = values[counts.argmin()]
+        raise TextkinError(
+            f"Binary labels have two values, and {where} has {len(values):,}, such as {rarest:g} in row "
+            f"{rows[int(np.argmax(labels.values == rarest))] + 1:,}. Correct them, or treat them as ratings."
+        )
+    return BinaryPairs(*fields)
+
+
+def _label_column(table: Table, label: str | None, texts: list[str]) -> str:
+    if label is not None:
+        return table.resolve(label)
+    named = named_label_column(table, texts)
+    found = [named] if named else columns_like_labels(table, texts)
+    if len(found) != 1:
+        raise TextkinError(
+            f"Cannot tell which column of {table.source} holds the labels. Labelled data has two texts and a "
+            "label on each row, or a text and its group; a list of true matches goes in --links. "
+            f"Name the column with --label. Choose from: {listing(table.columns)}."
+        )
+    if found[0].strip().casefold() != "label":
+        note(f"Using column {found[0]!r} of {table.source} as the label (--label overrides this).")
+    return found[0]
+
+
+def _are_words(texts: list[str]) -> bool:
+    return sum(_ONE_WORD.fullmatch(text.strip()) is not None for text in texts) >= 0.9 * len(texts)
+
+
+def analogy_columns(table: Table, hints: Hints) -> list[str] | None:
+    """The four columns of words, if this is a table of analogies."""
+    if hints.columns is not None:
+        named = column_list(table, hints.columns, "--columns")
+        return named if len(named) == 4 else None
+    if hints.label is not None or named_label_column(table):
+        return None
+    for names in _ANALOGY_COLUMNS:
+        found = list(filter(None, map(table.find, names.split(","))))
+        if len(found) == 4 and not set(found) & set(columns_like_labels(table)):
+            return found
+    return None
+
+
+def analogies_task(table: Table, hints: Hints) -> Analogies:
+    columns = analogy_columns(table, hints)
+    if columns is None:
+        raise TextkinError(
+            f"Analogies need four columns of words. Name those of {table.source} with --columns A,B,C,D. "
+            f"Choose from: {listing(table.columns)}."
+        )
+    questions = [tuple(map(str.strip, words)) for words in zip(*map(table.texts, columns), strict=True)]
+    if not all(map(all, questions)):
+        row = list(map(all, questions)).index(False) + 1
+        raise TextkinError(f"Row {row:,} of {table.source} lacks one of its four words. Fill it in.")
+    section = table.find("section") or table.find("category")
+    return Analogies(table.source, questions, table.texts(section) if section else [""] * len(table))
+
+
+def word2vec_analogies(path: Path, encoding: str | None) -> Analogies | None:
+    """A file like word2vec's questions-words.txt: lines of four words, under lines of `: section`."""
+    try:
+        with path.open("rb") as file:
+            if not file.read(5).removeprefix(b"\xef\xbb\xbf").startswith(b": "):
+                return None
+    except OSError:
+        return None  # the table reader words the error
+    questions, sections, section = [], [], ""
+    for number, line in enumerate(decode(read_bytes(path), str(path), encoding).splitlines(), 1):
+        if line.startswith(":"):
+            section = line[1:].strip()
+        elif len(words := tuple(line.split())) == 4:
+            questions.append(words)
+            sections.append(section)
+        elif words:
+            raise TextkinError(f"Line {number:,} of {path} has {counted(len(words), 'word')}. Give it four.")
+    if not questions:
+        raise TextkinError(f"{path} has no analogies. Put four words on each line.")
+    return Analogies(str(path), questions, sections)
