@@ -50,7 +50,8 @@ def test_wrongly_named_columns(on, message):
         ({"_id": NUMBERS, "title": WORDS, "text": WORDS}, "text"),
         ({"编号": NUMBERS, "公司名称": WORDS, "城市": WORDS}, "公司名称"),
         ({"id": NUMBERS, "model": ["KX-100", "KX-200"]}, "model"),
-        ({"text": ["", ""], "blurb": WORDS}, "blurb"),
+        ({"text": ["", ""], "title": WORDS}, "title"),
+        ({"name": ["", ""], "city": WORDS}, "name"),
         ({"who": [f"firm {n}" for n in range(40)], "where": WORDS * 20}, "who"),
     ],
 )

@@ -8,7 +8,7 @@ from textkin.files.header import column_kind
 from textkin.files.names import name_words
 from textkin.files.table import Table, cell_text, is_blank
 from textkin.support.errors import TextkinError, listing
-from textkin.support.notices import note
+from textkin.support.notices import note, warn
 
 _CELLS_SAMPLED = 300
 _ID_NAMES = ("id", "_id")
@@ -177,9 +177,12 @@ def _evident_text_column(table: Table, option: str) -> str:
     if len(table.columns) == 1:
         return next(iter(table.columns))
     candidates = _candidates(table)
-    filled = [name for name in table.columns if _sample(table, name)]
-    choices = [[name for name in filled if re.fullmatch(names, _wording(name))] for names in _TEXT_NAMES]
-    choices = [[name for name in named if name in candidates] or named for named in choices]
+    choices = [
+        [name for name in table.columns if re.fullmatch(names, _wording(name))] for names in _TEXT_NAMES
+    ]
+    # An empty `text` gives way to a filled `title`, but never to a column that merely holds words.
+    filled = [[name for name in named if _sample(table, name)] for named in choices]
+    choices = [[name for name in named if name in candidates] or named for named in filled] + choices
     found = next(filter(None, choices), candidates)
     if len(found) > 1:
         found = _without_labels(table, found)
@@ -188,6 +191,8 @@ def _evident_text_column(table: Table, option: str) -> str:
             f"Cannot tell which column of {table.source} holds the text. "
             f"Name one or more with {option}. Choose from: {listing(table.columns)}."
         )
+    if not _sample(table, found[0]):
+        warn(f"Column {found[0]!r} of {table.source} is empty. Name another with {option}.")
     note(f"Using column {found[0]!r} of {table.source} as the text ({option} overrides this).")
     return found[0]
 
