@@ -9,8 +9,8 @@ from sentence_transformers.sentence_transformer.modules import Normalize
 
 from textkin.methods.pretrained.runtime import batches
 from textkin.methods.pretrained.runtime.batches import windows
+from textkin.methods.pretrained.runtime.classifier import PairClassifier
 from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
-from textkin.methods.pretrained.runtime.pair_scorer import PairScorer
 
 
 @settings(derandomize=True, deadline=None)
@@ -43,7 +43,7 @@ def test_every_window_has_the_prompt_and_the_mean_has_unit_length(make_encoder, 
 
 
 def test_a_large_job_is_done_in_portions(tiny_encoder, tiny_scorer, texts, monkeypatch):
-    encoder, scorer = SentenceEncoder(str(tiny_encoder)), PairScorer(str(tiny_scorer))
+    encoder, scorer = SentenceEncoder(str(tiny_encoder)), PairClassifier(str(tiny_scorer))
     vectors, logits = encoder.encode(texts), scorer.logits(texts, texts[::-1])
     monkeypatch.setattr(batches, "_CHARACTERS_AT_ONCE", 20)
     assert_allclose(encoder.encode(texts), vectors, atol=1e-6)
@@ -51,7 +51,7 @@ def test_a_large_job_is_done_in_portions(tiny_encoder, tiny_scorer, texts, monke
 
 
 def test_a_question_takes_the_best_window_of_a_long_text(tiny_scorer):
-    scorer = PairScorer(str(tiny_scorer), "fp32")
+    scorer = PairClassifier(str(tiny_scorer), "fp32")
     words = ["cat"] * 50 + ["parcel"] * 50
     # 64 tokens less 3 special ones and the question's 2 leave 59, of which 7 overlap.
     parts = [" ".join(words[:53]), " ".join(words[46:])]
@@ -63,7 +63,7 @@ def test_a_question_takes_the_best_window_of_a_long_text(tiny_scorer):
 def test_either_end_of_either_long_text_changes_a_pair(tiny_scorer):
     start, end, other = "the cat " * 60, "parcel has " * 60, "猫不" * 60
     same = start + end
-    logits = PairScorer(str(tiny_scorer)).logits(
+    logits = PairClassifier(str(tiny_scorer)).logits(
         [same, same, same, other + end, start + other], [same, other + end, start + other, same, same]
     )
     assert (np.abs(logits[1:] - logits[0]) > 1e-3).all()

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from textkin.methods.pretrained.runtime.classifier import PairClassifier
 from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
-from textkin.methods.pretrained.runtime.pair_scorer import PairScorer
 from textkin.support.errors import TextkinError
 
 
@@ -80,13 +80,13 @@ def test_a_model_given_to_the_wrong_method(tiny_encoder, tiny_scorer):
     with pytest.raises(TextkinError, match="Use the method cross-encoder:model="):
         SentenceEncoder(str(tiny_scorer))
     with pytest.raises(TextkinError, match="use the method transformer:model="):
-        PairScorer(str(tiny_encoder))
+        PairClassifier(str(tiny_encoder))
 
 
 @pytest.mark.parametrize("labels", [2, 3])
 def test_a_classifier_with_several_labels(make_transformer, labels):
     with pytest.raises(TextkinError, match=f"among {labels} labels"):
-        PairScorer(str(make_transformer(labels=labels)))
+        PairClassifier(str(make_transformer(labels=labels)))
 
 
 @pytest.mark.parametrize("model", ["", "./absent", "/absent/model", "a/b/c", "two words"])

@@ -44,8 +44,8 @@ def run_batches(
     inputs: Sequence[Input],
     finish: Callable[[Floats], Floats],
     advance: Callable[[float], None],
-) -> Floats:
-    """One row of `finish(network's output)` for each input. `advance` is told each share done.
+) -> list[Floats]:
+    """Each input's row of `finish(network's output)`. `advance` is told each share done.
 
     A batch holds inputs of one length, so no work goes on padding and no text's result depends on another's.
     """
@@ -63,9 +63,9 @@ def run_batches(
         return finish(network.run(ids, types))
 
     tokens = sum(length * len(rows) for length, rows in by_length.items())
-    outputs = []
+    outputs: dict[int, Floats] = {}
     with using_threads(1 if network.on_gpu else None):
         for rows, output in zip(batches, in_parallel(run, batches), strict=True):
-            outputs.append(output)
+            outputs.update(zip(rows, output, strict=True))
             advance(len(rows) * len(inputs[rows[0]][0]) / tokens)
-    return np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
+    return [outputs[row] for row in range(len(inputs))]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,7 +14,7 @@ from textkin.methods.pretrained.runtime.hub import find_checkpoint
 from textkin.methods.pretrained.runtime.network import Device, Precision, check_choices, open_network
 from textkin.methods.pretrained.runtime.pooling import Pooling, normalise
 from textkin.methods.pretrained.runtime.tokens import Tokenizer
-from textkin.support.arrays import Floats
+from textkin.support.arrays import Floats, Ints
 from textkin.support.errors import TextkinError, unknown
 from textkin.support.progress import progress
 
@@ -46,35 +47,62 @@ class SentenceEncoder:
         self._pooling = pooling = Pooling(checkpoint)
         first_token_only = pooling.modes == ["cls"] and pooling.includes_prompt
         self._network = open_network(checkpoint, precision, device, first_token_only=first_token_only)
-        self._tokenizer = Tokenizer(checkpoint)
-        self._frame = self._tokenizer.frame(1)
+        self.tokenizer = Tokenizer(checkpoint)
+        self._frame = self.tokenizer.frame(1)
 
     @property
     def dimensions(self) -> int:
         return int(self.encode(["a"]).shape[1])
 
-    def encode(self, texts: Sequence[str], role: Role = "document") -> Floats:
-        """One float32 row for each text, of unit length if the checkpoint normalises."""
+    def encode(self, texts: Sequence[str], role: Role = "document", prompt: str | None = None) -> Floats:
+        """One float32 row for each text, of unit length if the checkpoint normalises.
+
+        `prompt` goes before each text in place of the checkpoint's own for the role.
+        """
         if isinstance(texts, str):
             raise TextkinError("encode takes a list of texts, not one string. Put it in a list.")
-        if role not in get_args(Role):
-            raise unknown("role", role, get_args(Role))
         rows: dict[str, int] = {}
         places = [rows.setdefault(text, len(rows)) for text in texts]
-        if not rows:
-            return np.zeros((0, self.dimensions), dtype=np.float32)
-        distinct = list(rows)
-        sizes = [len(text) + 1 for text in distinct]
+        vectors, counts = self._by_window(list(rows), role, prompt, spans=False)
+        if len(vectors) > len(counts):
+            vectors = np.add.reduceat(vectors, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
+            if self._pooling.normalises:
+                vectors[counts > 1] = normalise(vectors[counts > 1])
+        return vectors if len(rows) == len(places) else vectors[places]
+
+    def encode_passages(self, documents: list[str], prompt: str | None = None) -> tuple[Floats, Ints]:
+        """The rows of each document in turn, and how many each has. A document that fits the window has its
+        one vector; a longer one has a row for each window and for each short span of a window.
+        """
+        return self._by_window(documents, "document", prompt, spans=True)
+
+    def _by_window(
+        self, texts: list[str], role: Role, prompt: str | None, spans: bool
+    ) -> tuple[Floats, Ints]:
+        if role not in get_args(Role):
+            raise unknown("role", role, get_args(Role))
+        if not texts:
+            return np.zeros((0, self.dimensions), np.float32), np.zeros(0, np.int64)
+        prompt = self.prompts[role] if prompt is None else prompt
+        sizes = [len(text) + 1 for text in texts]
         with progress("Encoding", sum(sizes)) as advance:
             parts = [
-                self._encode(distinct[part], role, advance, sum(sizes[part])) for part in portions(sizes)
+                self._encode(texts[part], role, prompt, spans, advance, sum(sizes[part]))
+                for part in portions(sizes)
             ]
-        vectors = np.concatenate(parts)[:, : self.checkpoint.usage_config.get("truncate_dim")]
-        return vectors if len(distinct) == len(places) else vectors[places]
+        vectors, counts = map(np.concatenate, zip(*parts, strict=True))
+        return vectors[:, : self.checkpoint.usage_config.get("truncate_dim")], counts
 
-    def _encode(self, texts: list[str], role: Role, advance: Callable[[float], None], size: int) -> Floats:
-        prompt = self.prompts[role]
-        prompt_ids = self._tokenizer.ids([prompt])[0] if prompt else []
+    def _encode(
+        self,
+        texts: list[str],
+        role: Role,
+        prompt: str,
+        spans: bool,
+        advance: Callable[[float], None],
+        size: int,
+    ) -> tuple[Floats, Ints]:
+        prompt_ids = self.tokenizer.ids([prompt])[0] if prompt else []
         room = self.checkpoint.window(role) - self._frame.size
         if len(prompt_ids) >= room:
             raise self.checkpoint.refusal(
@@ -82,28 +110,26 @@ class SentenceEncoder:
             )
         inputs, counts = [], []
         # The prompt is tokenised with the text, since a token may span the join.
-        for text, ids in zip(texts, self._tokenizer.ids([prompt + text for text in texts]), strict=True):
+        for text, ids in zip(texts, self.tokenizer.ids([prompt + text for text in texts]), strict=True):
             pieces = [ids]
             if len(ids) > room:
-                own = self._tokenizer.ids([text])[0] if prompt else ids
+                own = self.tokenizer.ids([text])[0] if prompt else ids
                 pieces = [prompt_ids + piece for piece in windows(own, room - len(prompt_ids))]
             inputs += [self._frame.around(piece or self._filler()) for piece in pieces]
             counts.append(len(pieces))
         skipped = 0 if self._pooling.includes_prompt or not prompt else self._frame.lead + len(prompt_ids)
-        pool = partial(self._pooling, skipped=skipped)
-        vectors = run_batches(self._network, inputs, pool, lambda share: advance(share * size))
-        return vectors if len(vectors) == len(texts) else self._join_windows(vectors, counts)
+        spans = spans and len(inputs) > len(texts)
+        pool = partial(self._pooling.with_spans if spans else self._pooling, skipped=skipped)
+        outputs = run_batches(self._network, inputs, pool, lambda share: advance(share * size))
+        if not spans:
+            return np.array(outputs), np.array(counts)
+        unread = iter(outputs)
+        rows = [np.vstack(list(islice(unread, count))) if count > 1 else next(unread)[:1] for count in counts]
+        return np.vstack(rows), np.array([len(own) for own in rows])
 
     def _filler(self) -> list[int]:
         """Stands for an empty text where no special token would leave the model something to read."""
         return [] if self._frame.size else [0]
-
-    def _join_windows(self, vectors: Floats, counts: list[int]) -> Floats:
-        sizes = np.array(counts)
-        means: Floats = np.add.reduceat(vectors, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
-        if self._pooling.normalises:
-            means[sizes > 1] = normalise(means[sizes > 1])
-        return means
 
 
 def _prompts(checkpoint: Checkpoint) -> dict[Role, str]:

@@ -12,6 +12,9 @@ from textkin.support.notices import warn
 
 Step = Callable[[Floats], Floats]
 
+# About a sentence. Shorter spans find a little more, for proportionally more memory.
+_SPAN_TOKENS = 32
+
 # Older checkpoints set a flag for each mode, and their vectors are joined in this order.
 _MODE_FLAGS = {
     "cls": "cls_token",
@@ -81,6 +84,16 @@ class Pooling:
         for step in self._steps:
             vectors = step(vectors)
         return vectors
+
+    def with_spans(self, states: Floats, skipped: int) -> Floats:
+        """[texts, vectors, width]: each text's vector, then one for each short span of its tokens.
+
+        A sentence is lost in the mean of a long window, and pooling the same states again costs next to
+        nothing. Only mean pooling trains every token's state to stand for the text around it.
+        """
+        count = -(-(states.shape[1] - skipped) // _SPAN_TOKENS)
+        spans = np.array_split(states[:, skipped:], count, 1) if count > 1 and self.modes == ["mean"] else []
+        return np.stack([self(states, skipped), *(self(span, 0) for span in spans)], axis=1)
 
 
 def _pool(mode: str, states: Floats, skipped: int) -> Floats:

@@ -48,7 +48,7 @@ class Tokenizer:
         self._checkpoint = checkpoint
         self._tokenizer = _load(checkpoint)
         unknown = getattr(self._tokenizer.model, "unk_token", None) or "<unk>"
-        self._unknown = self._tokenizer.token_to_id(unknown)
+        self.unknown_id = self._tokenizer.token_to_id(unknown)
         self._warned = False
 
     def frame(self, texts: int) -> Frame:
@@ -72,7 +72,7 @@ class Tokenizer:
     def _warn_of_unknown(self, rows: list[list[int]]) -> None:
         if self._warned:
             return
-        unread = sum(row.count(self._unknown) > _MOST_UNKNOWN * len(row) for row in rows)
+        unread = sum(row.count(self.unknown_id) > _MOST_UNKNOWN * len(row) for row in rows)
         if unread:
             self._warned = True
             warn(

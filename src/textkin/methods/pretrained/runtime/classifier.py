@@ -18,7 +18,7 @@ Windows = list[list[int]]
 _OVERLAP_DIVISOR = 8
 
 
-class PairScorer:
+class PairClassifier:
     """A sequence classifier with one output, by hub name or folder, ready to score.
 
     A pair that fits the model's window gets the logit that sentence-transformers gives it. In a longer pair
@@ -66,7 +66,7 @@ class PairScorer:
         room = self.checkpoint.window() - self._frame.size
         cut = [_share(tokens[a], tokens[b], room) for a, b in pairs]
         inputs = [self._frame.around(a, b) for lefts, rights in cut for a in lefts for b in rights]
-        logits = run_batches(self._network, inputs, np.ravel, lambda share: advance(share * size))
+        logits = np.array(run_batches(self._network, inputs, np.ravel, lambda share: advance(share * size)))
         if len(inputs) == len(pairs):
             return logits
         grids = np.split(logits, np.cumsum([len(lefts) * len(rights) for lefts, rights in cut])[:-1])

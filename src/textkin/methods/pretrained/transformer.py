@@ -1,0 +1,86 @@
+"""`transformer`: a sentence-transformers checkpoint (Reimers and Gurevych 2019), run on ONNX Runtime."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from textkin.files.model_folder import StoredModel
+from textkin.methods.base import Role, Thresholds
+from textkin.methods.dense import DenseMethod, VectorSettings
+from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL, SentenceEncoder
+from textkin.methods.pretrained.runtime.loaded import loaded, portable
+from textkin.methods.pretrained.runtime.network import Device, Precision
+from textkin.methods.pretrained.transformer_spaces import BestPassageSpace, minding_unknown_words
+from textkin.methods.texts import Texts
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats
+from textkin.support.notices import note
+
+
+@dataclass(frozen=True)
+class TransformerSettings(VectorSettings):
+    #: A hub name or a folder.
+    model: str = DEFAULT_MODEL
+    precision: Precision = "int8"
+    device: Device = "auto"
+    #: What goes before each text in a search, where the checkpoint's files do not say.
+    query_prompt: str | None = None
+    document_prompt: str | None = None
+
+
+class Transformer(DenseMethod[TransformerSettings]):
+    """The cosine of two pooled sentence vectors.
+
+    It departs from sentence-transformers only where that loses something. A text beyond the model's window is
+    the mean of its windows, or as a searched document its best passage; and texts that differ only in unknown
+    words do not score 1.
+    """
+
+    name = "transformer"
+    settings_type = TransformerSettings
+    thresholds = Thresholds(match=0.8, one_to_one=0.6, dedupe=0.9, same=0.8, related=0.5)
+    reads_original = True
+
+    @cached_property
+    def _encoder(self) -> SentenceEncoder:
+        return loaded(SentenceEncoder, self.settings.model, self.settings.precision, self.settings.device)
+
+    def _prompt(self, role: Role) -> str:
+        given = self.settings.query_prompt if role == "query" else self.settings.document_prompt
+        if given is None:
+            return self._encoder.prompts[role]
+        # Settings written as text lose their outer spaces, and an English prompt needs its last one.
+        return f"{given} " if given and given[-1].isascii() and not given[-1].isspace() else given
+
+    def _encode(self, texts: list[str], role: Role) -> Floats:
+        return self._encoder.encode(texts, role, self._prompt(role))
+
+    def _roles_differ(self) -> bool:
+        return self._prompt("query") != self._prompt("document")
+
+    def _space(self, texts: Texts) -> Space:
+        space = self._search_space(texts) if texts.searching else self._peer_space(texts)
+        return minding_unknown_words(space, texts.originals, self._encoder.tokenizer)
+
+    def _peer_space(self, texts: Texts) -> Space:
+        if self._encoder.checkpoint.name != DEFAULT_MODEL and self.thresholds == Transformer.thresholds:
+            note(f"Default thresholds and verdicts were not measured for {self.settings.model}.")
+        vectors = self._encoder.encode(texts.originals, "peer")
+        return DenseSpace(vectors, vectors, self.settings.as_metric())
+
+    def _search_space(self, texts: Texts) -> Space:
+        documents = [texts.originals[number] for number in texts.documents.tolist()]
+        passages, counts = self._encoder.encode_passages(documents, self._prompt("document"))
+        as_queries = np.zeros((len(texts), passages.shape[1]), np.float32)
+        queries = [texts.originals[number] for number in texts.queries.tolist()]
+        as_queries[texts.queries] = self._encode(queries, "query")
+        passage_counts = np.zeros(len(texts), np.int64)
+        passage_counts[texts.documents] = counts
+        return BestPassageSpace(as_queries, passages, passage_counts, self.settings.as_metric())
+
+    def _stored(self) -> StoredModel:
+        stored = super()._stored()
+        stored.description["settings"]["model"] = portable(self.settings.model)
+        return stored

@@ -1,0 +1,81 @@
+"""Two corrections to comparing a transformer's vectors: for long documents, and for unknown words."""
+
+import numpy as np
+
+from textkin.methods.pretrained.runtime.batches import portions
+from textkin.methods.pretrained.runtime.tokens import Tokenizer
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.sparse import ranges
+from textkin.support.threads import spans
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+class BestPassageSpace(Space):
+    """A document is as close to a query as its closest passage, so one sentence can find a long article."""
+
+    mutual = False
+
+    def __init__(self, as_queries: Floats, passages: Floats, counts: Ints, metric: Metric) -> None:
+        self._passages = DenseSpace(as_queries, passages, metric)
+        self._firsts, self._counts, self._metric = counts.cumsum() - counts, counts, metric
+
+    def _passages_of(self, documents: Ints) -> tuple[Ints, Ints]:
+        """The documents' passages in turn, and where each document's begin among them."""
+        counts = self._counts[documents]
+        return ranges(self._firsts[documents], counts), counts.cumsum() - counts
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        passages, starts = self._passages_of(documents)
+        raw = self._passages.raw(np.repeat(queries, self._counts[documents]), passages)
+        best: Floats = (np.minimum if self._metric.is_distance else np.maximum).reduceat(raw, starts)
+        return best
+
+    def closeness_of(self, raw: Floats, queries: Ints, documents: Ints) -> Floats:
+        return self._metric.closeness_of(raw)
+
+    def grid(self, queries: Ints, documents: Ints) -> Floats:
+        passages, starts = self._passages_of(documents)
+        grid = np.empty((len(queries), len(documents)), np.float32)
+        for first, last in spans(len(queries), max(_CELLS_AT_ONCE // max(len(passages), 1), 1)):
+            by_passage = self._passages.grid(queries[first:last], passages)
+            grid[first:last] = np.maximum.reduceat(by_passage, starts, axis=1)
+        return grid
+
+
+class _UnknownWordSpace(Space):
+    def __init__(self, inner: Space, readings: Ints, known_shares: Floats) -> None:
+        self._inner, self._readings, self._known_shares = inner, readings, known_shares
+        self.mutual = inner.mutual
+
+    def _capped(self, closeness: Floats, queries: Ints, documents: Ints) -> Floats:
+        confused = self._readings[queries] == self._readings[documents]
+        return np.where(confused, np.minimum(closeness, self._known_shares[queries]), closeness)
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        return self._inner.raw(queries, documents)
+
+    def closeness_of(self, raw: Floats, queries: Ints, documents: Ints) -> Floats:
+        return self._capped(self._inner.closeness_of(raw, queries, documents), queries, documents)
+
+    def grid(self, queries: Ints, documents: Ints) -> Floats:
+        return self._capped(self._inner.grid(queries, documents), queries[:, None], documents[None, :])
+
+
+def minding_unknown_words(space: Space, texts: list[str], tokenizer: Tokenizer) -> Space:
+    """Texts that differ only in words unknown to the model get one vector. Such a pair scores no more than
+    the share of its tokens that are known, in place of 1.
+    """
+    readings, known_shares = np.arange(len(texts)), np.ones(len(texts), np.float32)
+    first_with: dict[tuple[int, ...], int] = {}
+    for part in portions([len(text) for text in texts]):
+        for number, ids in enumerate(tokenizer.ids(texts[part]), part.start):
+            unknown = ids.count(tokenizer.unknown_id)
+            if unknown or not ids:  # a normaliser may also drop what it does not know
+                readings[number] = first_with.setdefault(tuple(ids), number)
+                known_shares[number] = 1 - unknown / len(ids) if ids else 0
+    confused = (readings != np.arange(len(texts))).any()
+    return _UnknownWordSpace(space, readings, known_shares) if confused else space
