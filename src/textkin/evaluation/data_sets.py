@@ -26,6 +26,10 @@ class DataSet:
     columns: tuple[str, str, str] | None = None
 
     @property
+    def terms(self) -> str:
+        return f"Credit: {self.credit}. Licence: {self.licence}."
+
+    @property
     def splits(self) -> list[str]:
         named = {original.split for original in self.files}
         return [split for split in ("train", "dev", "test") if split in named or None in named]

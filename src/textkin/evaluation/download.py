@@ -5,6 +5,7 @@ import hashlib
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from textkin.evaluation.data_sets import DATA_SETS, DataSet, Original
 from textkin.support.cache import cache_folder
@@ -32,6 +33,22 @@ def cached(data_set: DataSet) -> Path | None:
     return folder if all((folder / f"{split}.tsv").is_file() for split in data_set.splits) else None
 
 
+def describe_data_sets() -> list[dict[str, Any]]:
+    """The facts about each set, with its folder if it has been fetched."""
+    return [
+        {
+            **{
+                fact: getattr(each, fact)
+                for fact in ("name", "language", "labels", "splits", "credit", "licence")
+            },
+            "urls": [f"{_HOME}/{each.folder}/{original.name}" for original in each.files],
+            "bytes": sum(original.size for original in each.files),
+            "folder": str(folder) if (folder := cached(each)) else None,
+        }
+        for each in DATA_SETS.values()
+    ]
+
+
 def fetch(name: str, mirror: str | None = None) -> Path:
     """The folder of a data set's splits, downloaded unless it is cached.
 
@@ -41,7 +58,7 @@ def fetch(name: str, mirror: str | None = None) -> Path:
     if folder := cached(data_set):
         return folder
     source = mirror or os.environ.get(MIRROR_VARIABLE) or _HOME
-    announce(f"Fetching {name} from {source}.\nCredit: {data_set.credit}. Licence: {data_set.licence}.")
+    announce(f"Fetching {name} from {source}.\n{data_set.terms}")
     splits: dict[str, list[str]] = {}
     for original in data_set.files:
         for split, line in _rows(_checked_bytes(data_set, original, source), data_set, original):

@@ -127,6 +127,7 @@ def _linked_rows(links: Table, left: Side, right: Side, hints: Hints) -> tuple[I
                 f"Row {rated[0] + 1:,} of {links.source} has {values[rated[0]]:g} in column {label!r}. "
                 "A link is true or false: write 1 or 0, or yes or no."
             )
+        note(f"Any pair that {links.source} does not mark as true counts as false, listed or not.")
     usable = np.array([bool(a and b) for a, b in zip(*ids, strict=True)]) & ~np.isnan(values)
     if skipped := int(np.count_nonzero(~usable)):
         note(f"Skipped {counted(skipped, 'row')} of {links.source} with a blank id or label.")

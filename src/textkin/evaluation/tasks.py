@@ -114,14 +114,12 @@ def load_task(
     return task
 
 
-def spare_split(data: Source, scored: Task) -> Path | None:
-    """The file of a folder's dev split, or else its train split, unless that is the one being scored."""
+def spare_split(data: Source, scored: Pairs) -> str | None:
+    """A folder's dev split, or else its train split, unless that is the one being scored."""
     folder = _folder_of(data)
-    files = _tables_in(folder) if folder and isinstance(scored, Pairs) else {}
-    used = scored.table.source if isinstance(scored, Pairs) else None
-    return next(
-        (files[name] for name in ("dev", "train") if name in files and str(files[name]) != used), None
-    )
+    files = _tables_in(folder) if folder else {}
+    spare = (name for name in ("dev", "train") if name in files and str(files[name]) != scored.table.source)
+    return next(spare, None)
 
 
 def _folder_of(data: Source) -> Path | None:
@@ -178,9 +176,7 @@ def _from_folder(
         return table_tasks.retrieval_task(table("corpus"), table("queries"), qrels or table("qrels"), hints)
     if "table_a" in files or "records" in files:
         if split is not None:
-            return _from_links(
-                *_sides(files, reading), as_table(_chosen_split(files, split, (), folder)), hints
-            )
+            raise TextkinError(f"The tables in {folder} are matched whole. Leave out --split.")
         if "records" in files and "matches" not in files:
             return table_tasks.groups_task(table("records"), hints)
         return _from_links(*_sides(files, reading), table("matches"), hints)

@@ -1,0 +1,56 @@
+"""`textkin data`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from textkin.cli import options as shared
+from textkin.cli.output import print_json, print_rows
+from textkin.support.notices import note
+
+app = Typer(help="List and fetch public benchmark data.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("list")
+def list_sets(json: shared.Json = False) -> None:
+    """List the data sets, with their licences and credits."""
+    from textkin.evaluation.download import describe_data_sets
+
+    sets = describe_data_sets()
+    if json:
+        print_json(sets)
+        return
+    rows = [
+        [
+            s["name"],
+            s["language"],
+            s["labels"],
+            ", ".join(s["splits"]),
+            f"{s['bytes'] / 1e6:.1f} MB",
+            "yes" if s["folder"] else "no",
+        ]
+        for s in sets
+    ]
+    print_rows(["name", "language", "labels", "splits", "size", "fetched"], rows)
+    for each in sets:
+        print(f"\n{each['name']}\n  Credit: {each['credit']}\n  Licence: {each['licence']}")
+
+
+@app.command()
+def fetch(
+    names: Annotated[list[str], Argument(metavar="NAME...")],
+    mirror: Annotated[
+        str | None,
+        Option(
+            metavar="URL|FOLDER",
+            help="Stands in for raw.githubusercontent.com, or holds the files. Default: $TEXTKIN_DATA_MIRROR.",
+        ),
+    ] = None,
+) -> None:
+    """Download data sets into the cache, and print their folders."""
+    from textkin.evaluation import download
+
+    for data_set in list(map(download.find_data_set, names)):
+        if download.cached(data_set):
+            note(f"{data_set.name} is already in the cache.\n{data_set.terms}")
+        print(download.fetch(data_set.name, mirror))

@@ -1,0 +1,252 @@
+"""Measure methods against labelled data."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from textkin.evaluation import pair_trials, table_trials, word_trials
+from textkin.evaluation.result import EvalResult
+from textkin.evaluation.task_types import (
+    AnswerSelection,
+    BinaryPairs,
+    GoldGroups,
+    GoldLinks,
+    Pairs,
+    Retrieval,
+    Task,
+)
+from textkin.evaluation.tasks import load_task, spare_split
+from textkin.evaluation.trial import Plan, Trial
+from textkin.files.sources import Source
+from textkin.jobs.options import (
+    Columns,
+    MethodSpec,
+    Options,
+    WeightedColumns,
+    checked_count,
+    checked_threshold,
+    method_for,
+    running,
+)
+from textkin.methods.base import Method
+from textkin.methods.pairing import score_pairs
+from textkin.methods.registry import find_entry
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, logger, muted, note
+from textkin.text.tokens import keys_of
+
+__all__ = ["EvalResult", "evaluate", "evaluate_task"]
+
+RESAMPLES = 1000
+
+
+class _Kind(NamedTuple):
+    run: Callable[[Any, Method[Any], Plan], Trial]
+    unit: str
+    #: The job whose default method is measured when none is named.
+    job: str
+    options: tuple[str, ...] = ()
+
+
+_KINDS = {
+    "graded": _Kind(pair_trials.graded_trial, "rated pairs", "score"),
+    "binary": _Kind(pair_trials.binary_trial, "yes-or-no pairs", "score", ("threshold", "dev")),
+    "answers": _Kind(pair_trials.answers_trial, "questions", "search"),
+    "words": _Kind(word_trials.words_trial, "word pairs", "score"),
+    "analogies": _Kind(word_trials.analogies_trial, "analogies", "score"),
+    "retrieval": _Kind(table_trials.retrieval_trial, "queries", "search", ("rerank",)),
+    "links": _Kind(
+        table_trials.links_trial, "left rows", "match", ("threshold", "one_to_one", "strict", "k")
+    ),
+    "groups": _Kind(table_trials.groups_trial, "true groups", "dedupe", ("threshold", "strict")),
+}
+
+
+def evaluate(
+    data: Source,
+    method: MethodSpec | Sequence[MethodSpec] | None = None,
+    *,
+    task: str | None = None,
+    split: str | None = None,
+    dev: Source | None = None,
+    threshold: float | None = None,
+    columns: Columns | None = None,
+    label: str | None = None,
+    right: Source | None = None,
+    links: Source | None = None,
+    on: WeightedColumns | None = None,
+    right_on: Columns | None = None,
+    id: str | None = None,
+    right_id: str | None = None,
+    block_on: Columns | None = None,
+    k: int = 1,
+    one_to_one: bool = False,
+    strict: bool = False,
+    rerank: MethodSpec | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> EvalResult:
+    """Measure one method or several on labelled data, whose task is recognised unless `task` names it.
+
+    `data` is a file, a frame, a list of (a, b, label), a folder, or a name from `textkin data list`.
+    No threshold is chosen on the rows that it is scored on: it is `threshold`, a tuned model's own,
+    the best on `dev` or on a folder's dev split, or else cross-fitted.
+    """
+    k, resamples = checked_count(k, "k"), checked_count(resamples, "resamples")
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
+        raise TextkinError(f"seed must be a whole number of 0 or more, not {seed!r}.")
+    if threshold is not None and dev is not None:
+        raise TextkinError("--dev is for choosing a threshold, and --threshold gives one. Leave out either.")
+    cut = None if threshold is None else checked_threshold(threshold, 0)
+    with running("evaluate", options) as reading:
+        specs = [] if method is None else list(method) if isinstance(method, list | tuple) else [method]
+        methods = [_labelled(spec, method_for("score", spec, options)) for spec in specs]
+        second = None if rerank is None else method_for("search", rerank, options)
+        loaded = load_task(
+            data,
+            kind=task,
+            split=split,
+            right=right,
+            links=links,
+            columns=columns,
+            label=label,
+            on=on,
+            right_on=right_on,
+            id=id,
+            right_id=right_id,
+            block_on=block_on,
+            reading=reading,
+        )
+        plan = Plan(cut, None, one_to_one, strict, k, second, seed)
+        _check_plan(loaded, plan, dev is not None)
+        if not methods:
+            default = method_for(
+                _KINDS[loaded.kind].job, "vectors" if loaded.kind == "analogies" else None, options
+            )
+            methods = [(default.spec, default)]
+        if isinstance(loaded, BinaryPairs) and not all(plan.fixed_threshold(m, "same") for _, m in methods):
+            source, spare = (dev, None) if dev is not None else (data, spare_split(data, loaded))
+            if dev is not None or spare:
+                with muted():
+                    held = load_task(
+                        source,
+                        kind="binary",
+                        split=spare,
+                        columns=columns,
+                        label=label,
+                        reading=reading,
+                        prefer=("dev", "train"),
+                    )
+                assert isinstance(held, BinaryPairs)
+                plan = replace(plan, dev=apart_from(held, loaded))
+        return evaluate_task(loaded, methods, plan, resamples, [data, dev, right, links])
+
+
+def evaluate_task(
+    task: Task,
+    methods: Sequence[tuple[str, Method[Any]]],
+    plan: Plan,
+    resamples: int = RESAMPLES,
+    sources: Sequence[object] = (),
+) -> EvalResult:
+    """`evaluate` for a task that is loaded, and methods that each have a label."""
+    kind, skipped, trials = _KINDS[task.kind], task.skipped, []
+    if isinstance(task, AnswerSelection) and (left_out := np.count_nonzero(~pair_trials.answerable(task))):
+        note(f"Skipped {counted(int(left_out), 'question')} with no right answer among the candidates.")
+        skipped += int(np.count_nonzero(~pair_trials.answerable(task)[task.questions]))
+    with _without_repeats():
+        for label, method in methods:
+            for each in filter(None, (method, plan.rerank)):
+                _load_models(each, task)
+            suffix = f", reranked by {plan.rerank.spec}" if plan.rerank else ""
+            trials.append((label + suffix, kind.run(task, method, plan)))
+    return EvalResult(
+        trials,
+        task=task.kind,
+        data=task.name,
+        unit=kind.unit,
+        skipped=skipped,
+        resamples=resamples,
+        seed=plan.seed,
+        sources=sources,
+    )
+
+
+def apart_from(dev: BinaryPairs, scored: BinaryPairs) -> BinaryPairs:
+    """The dev pairs that are not also among the scored ones, either way round."""
+
+    def identities(task: BinaryPairs) -> list[frozenset[str]]:
+        return list(map(frozenset, zip(keys_of(task.a), keys_of(task.b), strict=True)))
+
+    seen = set(identities(scored))
+    kept = [place for place, pair in enumerate(identities(dev)) if pair not in seen]
+    if len(set(dev.labels[kept].tolist())) < 2:
+        raise TextkinError(
+            f"{dev.name} needs pairs of both kinds that are not also in {scored.name}, to choose a threshold on. "
+            "Give other dev pairs, or name only the file to score, and the threshold will be cross-fitted."
+        )
+    if len(kept) < len(dev):
+        note(f"Left out {counted(len(dev) - len(kept), 'pair')} of {dev.name} that {scored.name} also has.")
+    a, b = ([texts[place] for place in kept] for texts in (dev.a, dev.b))
+    return replace(dev, a=a, b=b, labels=dev.labels[kept], rows=dev.rows[kept])
+
+
+def _labelled(spec: object, method: Method[Any]) -> tuple[str, Method[Any]]:
+    """A saved model goes by its path, since two of them may have one spec."""
+    is_name = isinstance(spec, str) and find_entry(spec.partition(":")[0].strip().lower()) is not None
+    return (os.fspath(spec) if isinstance(spec, str | os.PathLike) and not is_name else method.spec), method
+
+
+def _check_plan(task: Task, plan: Plan, has_dev: bool) -> None:
+    given = [name for name, value in vars(plan).items() if value != getattr(Plan, name) and name != "seed"]
+    for name in given + ["dev"] * has_dev:
+        if name not in _KINDS[task.kind].options:
+            option = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+            tasks = " or ".join(kind for kind in _KINDS if name in _KINDS[kind].options)
+            raise TextkinError(
+                f"{option} is for the task {tasks}, and that of {task.name} is {task.kind}. Leave it out."
+            )
+
+
+def _load_models(method: Method[Any], task: Task) -> None:
+    """Score one short pair, so that loading a model is not counted against its speed."""
+    if isinstance(task, Pairs):
+        texts = [task.a[0], task.b[0]]
+    elif isinstance(task, Retrieval | GoldLinks | GoldGroups):
+        side = (
+            task.corpus
+            if isinstance(task, Retrieval)
+            else task.left
+            if isinstance(task, GoldLinks)
+            else task.records
+        )
+        texts = [side.text(0), side.text(len(side) - 1)]
+    else:
+        return
+    with suppress(TextkinError):  # two texts may be too few to fit on, and a real fault will recur
+        score_pairs(method, [texts[0][:100] or "a"], [texts[1][:100] or "b"])
+
+
+@contextmanager
+def _without_repeats() -> Iterator[None]:
+    """A job may run twice to be timed. What it has to say is said once."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        new = message not in said
+        said.add(message)
+        return new
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)

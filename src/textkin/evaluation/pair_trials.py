@@ -1,0 +1,118 @@
+"""Run a method on labelled pairs: rated, yes or no, or questions with candidate answers."""
+
+from typing import Any
+
+import numpy as np
+
+from textkin.evaluation import metrics
+from textkin.evaluation.table_tasks import components
+from textkin.evaluation.task_types import AnswerSelection, BinaryPairs, GradedPairs
+from textkin.evaluation.trial import CROSS_FITTED, FOLDS, Plan, Trial, folds_of, timed
+from textkin.methods.base import Method
+from textkin.methods.pairing import Pairing, score_pairs
+from textkin.methods.texts import numbered
+from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.notices import muted, note
+from textkin.text.tokens import keys_of
+
+_GOALS: dict[metrics.Goal, str] = {"f1": "threshold", "accuracy": "accuracy_threshold"}
+
+
+def graded_trial(task: GradedPairs, method: Method[Any], plan: Plan) -> Trial:
+    """The correlations use the score before clipping. MSE stretches the score over the labels' scale."""
+    scored, speed = timed(lambda: score_pairs(method, task.a, task.b), 2 * len(task))
+    order, label_order = metrics.levels(scored.closeness), metrics.levels(task.labels)
+    linear = np.where(np.isinf(scored.closeness), 1.0, scored.closeness)
+    low, high = task.scale
+    ratings = low + scored.scores * (high - low)
+
+    def figures(sample: Ints) -> dict[str, float]:
+        labels = task.labels[sample]
+        return {
+            "spearman": metrics.spearman(order[sample], label_order[sample]),
+            "pearson": metrics.pearson(linear[sample], labels),
+            "mse": metrics.mean_squared_error(labels, ratings[sample]),
+        }
+
+    return Trial(len(task), figures, speed)
+
+
+def binary_trial(task: BinaryPairs, method: Method[Any], plan: Plan) -> Trial:
+    """Accuracy and F1 each get the threshold that suits them, unless one is fixed."""
+    scored, speed = timed(lambda: score_pairs(method, task.a, task.b), 2 * len(task))
+    truth, scores, order = task.truth, scored.scores, metrics.levels(scored.closeness)
+    if fixed := plan.fixed_threshold(method, "same"):
+        cuts, source = dict.fromkeys(_GOALS, fixed[0]), fixed[1]
+    elif plan.dev is not None:
+        with muted():
+            dev_scores = score_pairs(method, plan.dev.a, plan.dev.b).scores
+        cuts = {goal: metrics.best_threshold(plan.dev.truth, dev_scores, goal) for goal in _GOALS}
+        source = plan.dev.name
+    else:
+        cuts, source = {goal: metrics.best_threshold(truth, scores, goal) for goal in _GOALS}, CROSS_FITTED
+    said = {goal: scores >= cut for goal, cut in cuts.items()}
+    if not fixed and plan.dev is None:
+        folds = folds_of(_sharing_a_text(task), plan.seed)
+        said = {goal: _cross_fitted(truth, scores, folds, goal) for goal in _GOALS}
+
+    def figures(sample: Ints) -> dict[str, float]:
+        true, ranked = truth[sample], order[sample]
+        agreement = metrics.precision_recall_f1(true, said["f1"][sample])
+        found = {
+            "auc": metrics.auc(true, ranked),
+            "accuracy": metrics.accuracy(true, said["accuracy"][sample]),
+            "f1": agreement.f1,
+            "precision": agreement.precision,
+            "recall": agreement.recall,
+            "spearman": metrics.pearson(metrics.ranks(ranked), true),
+        }
+        if method.name == "tuned":  # no other score claims to be a probability
+            found["ece"] = metrics.expected_calibration_error(true, scores[sample])
+        return found
+
+    return Trial(len(task), figures, speed, {_GOALS[goal]: cut for goal, cut in cuts.items()}, source)
+
+
+def _sharing_a_text(task: BinaryPairs) -> Ints:
+    """Groups of pairs that shared texts connect."""
+    a, b = numbered(keys_of(task.a + task.b)).reshape(2, -1)
+    groups = components(2 * len(task), a, b)[a]
+    if np.bincount(groups).max() <= len(task) / 2:
+        return groups
+    note("Shared texts connect most of the pairs, so the folds keep only repeats of a pair together.")
+    return numbered(((np.minimum(a, b) << 32) | np.maximum(a, b)).tolist())
+
+
+def _cross_fitted(truth: Flags, scores: Floats, folds: Ints, goal: metrics.Goal) -> Flags:
+    """Each pair's yes or no, at the threshold that is best for the other folds."""
+    cuts = [
+        metrics.best_threshold(truth[folds != fold], scores[folds != fold], goal) for fold in range(FOLDS)
+    ]
+    said: Flags = scores >= np.array(cuts)[folds]
+    return said
+
+
+def answerable(task: AnswerSelection) -> Flags:
+    """For each question, whether any of its candidates is right."""
+    return np.bincount(task.questions, task.truth) > 0
+
+
+def answers_trial(task: AnswerSelection, method: Method[Any], plan: Plan) -> Trial:
+    def work() -> Floats:
+        pairing = Pairing(method, task.a, task.b, searching=True)
+        return pairing.closeness(pairing.left, pairing.right)
+
+    closeness, speed = timed(work, 2 * len(task))
+    # Right answers tend to be listed first, so breaking ties by row would reward a method that ties.
+    order = np.lexsort((np.random.default_rng(plan.seed).random(len(task)), -closeness, task.questions))
+    results = []
+    for rows in np.split(order, np.cumsum(np.bincount(task.questions))[:-1]):
+        ranked = rows.tolist()
+        grades = dict(zip(ranked, task.labels[rows].tolist(), strict=True))
+        results.append([metrics.average_precision(ranked, grades), metrics.reciprocal_rank(ranked, grades)])
+    by_question = np.array(results)[answerable(task)]
+
+    def figures(sample: Ints) -> dict[str, float]:
+        return dict(zip(("map", "mrr"), by_question[sample].mean(axis=0).tolist(), strict=True))
+
+    return Trial(len(by_question), figures, speed)

@@ -1,0 +1,136 @@
+"""What an evaluation found: each method's figures with their intervals, and which methods lead."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textkin.evaluation.trial import CROSS_FITTED, FOLDS, Trial, interval, resampled
+from textkin.jobs.results import Result
+from textkin.support.errors import listing
+from textkin.support.notices import warn
+
+
+class Figure(NamedTuple):
+    """A value and its 95% interval. None stands for what is undefined, such as a constant's correlation."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One method on the data."""
+
+    method: str
+    #: Methods are ranked by the first.
+    figures: dict[str, Figure]
+    texts_per_second: float
+    #: `threshold`, and for binary pairs also `accuracy_threshold`. Empty for a task that only ranks.
+    thresholds: dict[str, float]
+    #: `given`, `the tuned model`, `cross-fitting`, or the name of the dev data.
+    threshold_from: str | None
+    #: Whether it is the best, or behind the best by no more than noise.
+    leads: bool
+
+
+class EvalResult(Result[Measurement]):
+    """A measurement for each method, in the order given."""
+
+    #: graded, binary, answers, words, analogies, retrieval, links or groups.
+    task: str
+    #: What was judged, and what the intervals resample, such as `1,379 rated pairs`.
+    sample: str
+    #: How many rows were left out, for a blank label or for having no right answer.
+    skipped: int
+
+    def __init__(
+        self,
+        trials: Sequence[tuple[str, Trial]],
+        *,
+        task: str,
+        data: str,
+        unit: str,
+        skipped: int,
+        resamples: int,
+        seed: int,
+        sources: Iterable[object],
+    ) -> None:
+        measurements = _measurements(trials, resamples, seed)
+        columns = {
+            field.name: [getattr(m, field.name) for m in measurements] for field in fields(Measurement)
+        }
+        super().__init__(Measurement, columns, sources)
+        self.task, self.skipped, self._data, self._units = task, skipped, data, trials[0][1].units
+        self.sample = f"{self._units:,} {unit}"
+        self.method = ", ".join(label for label, _ in trials)
+        sentences = [
+            f"Measured on {self.sample} of {data}" + (f", with {skipped:,} skipped." if skipped else "."),
+            *_threshold_remarks(measurements),
+            _ranking_remark(measurements),
+        ]
+        self.summary = " ".join(filter(None, sentences))
+
+    def _columns(self) -> dict[str, list[Any]]:
+        rows: list[dict[str, Any]] = [{"method": m.method, "task": self.task} for m in self]
+        for row, measured in zip(rows, self, strict=True):
+            row |= {"data": self._data, "count": self._units, "skipped": self.skipped}
+            for name in dict.fromkeys(name for other in self for name in other.figures):
+                figure = measured.figures.get(name, Figure(None, None, None))
+                row |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
+            if measured.thresholds:
+                row |= {**measured.thresholds, "threshold_from": measured.threshold_from}
+            row |= {"texts_per_second": measured.texts_per_second, "leads": measured.leads}
+        return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def _measurements(trials: Sequence[tuple[str, Trial]], resamples: int, seed: int) -> list[Measurement]:
+    values = [trial.figures(np.arange(trial.units)) for _, trial in trials]
+    samples = [resampled(trial, resamples, seed) for _, trial in trials]
+    headlines = np.nan_to_num([next(iter(figures.values())) for figures in values], nan=-np.inf)
+    best = int(headlines.argmax())
+    measurements = []
+    for place, (label, trial) in enumerate(trials):
+        if np.isinf(headlines[place]):
+            warn(f"{label} gave every pair the same score, so it has no correlation with the labels.")
+        figures = {
+            name: Figure(*map(_plain, (value, *interval(column))))
+            for (name, value), column in zip(values[place].items(), samples[place].T, strict=True)
+        }
+        # Every method saw the same resamples, so the gap's own interval is narrower than either method's.
+        leads = bool(interval(samples[best][:, 0] - samples[place][:, 0])[0] <= 0)
+        # Seven decimals hold the point midway between two scores, which have six.
+        thresholds = {name: round(cut, 7) for name, cut in trial.thresholds.items()}
+        speed = round(trial.texts_per_second, 1)
+        leads = leads or (place == best and not np.isinf(headlines[place]))
+        measurements.append(Measurement(label, figures, speed, thresholds, trial.threshold_from, leads))
+    return measurements
+
+
+def _plain(value: float) -> float | None:
+    return None if math.isnan(value) else round(float(value), 6)
+
+
+def _threshold_remarks(measurements: list[Measurement]) -> list[str]:
+    wordings = {
+        "given": "The threshold is the one given.",
+        "the tuned model": "A tuned model uses its own threshold.",
+        CROSS_FITTED: f"Thresholds were cross-fitted: each of {FOLDS} folds was cut where the others did best. "
+        "The one shown is the best for all the rows.",
+    }
+    sources = dict.fromkeys(filter(None, (m.threshold_from for m in measurements)))
+    return [wordings.get(source, f"Thresholds were chosen on {source}.") for source in sources]
+
+
+def _ranking_remark(measurements: list[Measurement]) -> str:
+    name = next(iter(measurements[0].figures))
+    leaders = sorted((m for m in measurements if m.leads), key=lambda m: -(m.figures[name].value or 0))
+    if len(measurements) < 2 or not leaders:
+        return ""
+    best, *level = (m.method for m in leaders)
+    if not level:
+        return f"{best} has the best {name}, by more than noise."
+    return f"{best} has the best {name}; within noise of it: {listing(level)}."

@@ -1,0 +1,188 @@
+"""Run search, match or dedupe against known answers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from textkin.evaluation import metrics
+from textkin.evaluation.task_types import GoldGroups, GoldLinks, Retrieval
+from textkin.evaluation.trial import CROSS_FITTED, FOLDS, Plan, Trial, folds_of, timed
+from textkin.jobs.comparison import Comparison
+from textkin.jobs.grouping import form_groups
+from textkin.jobs.match import MatchResult, match
+from textkin.jobs.search import SearchResult, search
+from textkin.methods.base import Method
+from textkin.methods.pairing import BLANK
+from textkin.neighbours.hits import Hits
+from textkin.support.arrays import Floats, Ints
+from textkin.support.notices import note
+
+_DEPTH = 100
+_LOWEST_THRESHOLD = 0.05
+_DEDUPE_STEPS = [0.99, *(round(step / 40, 3) for step in range(39, 1, -1))]
+_SEARCHED_AHEAD = 0.15
+_MOST_HITS_KEPT = 5_000_000
+
+
+def retrieval_trial(task: Retrieval, method: Method[Any], plan: Plan) -> Trial:
+    corpus = task.corpus
+
+    def work() -> SearchResult:
+        return search(
+            corpus.table,
+            queries=task.queries,
+            on=corpus.on,
+            id=corpus.id_column,
+            method=method,
+            k=_DEPTH,
+            rerank=plan.rerank,
+        )
+
+    hits, speed = timed(work, len(corpus) + len(task.queries))
+    rankings: list[list[str]] = [[] for _ in task.queries]
+    for query, document in zip(hits._fields["query_id"], hits._fields["id"], strict=True):
+        rankings[int(query) - 1].append(document)
+    by_query = np.array(
+        [
+            [
+                metrics.ndcg_at(10, ranked, grades),
+                metrics.reciprocal_rank(ranked[:10], grades),
+                metrics.recall_at(10, ranked, grades),
+                metrics.recall_at(_DEPTH, ranked, grades),
+            ]
+            for ranked, grades in zip(rankings, task.grades, strict=True)
+        ]
+    )
+
+    def figures(sample: Ints) -> dict[str, float]:
+        names = "ndcg@10", "mrr@10", "recall@10", f"recall@{_DEPTH}"
+        return dict(zip(names, by_query[sample].mean(axis=0).tolist(), strict=True))
+
+    return Trial(len(by_query), figures, speed)
+
+
+def links_trial(task: GoldLinks, method: Method[Any], plan: Plan) -> Trial:
+    """Match once at a low threshold. Cutting those matches higher gives what a stricter run would."""
+    left, right = task.left, task.right
+    fixed = plan.fixed_threshold(method, "one_to_one" if plan.one_to_one else "match")
+
+    def work() -> MatchResult:
+        return match(
+            left.table,
+            right.table,
+            on=left.on,
+            right_on=list(right.on),
+            id=left.id_column,
+            right_id=right.id_column,
+            block_on=left.block_on,
+            method=method,
+            threshold=fixed[0] if fixed else _LOWEST_THRESHOLD,
+            k=plan.k,
+            one_to_one=plan.one_to_one,
+            strict=plan.strict,
+        )
+
+    result, speed = timed(work, len(left) + len(right))
+    matches = [row for row in result if row.right_row is not None]
+    rows = np.array([row.left_row for row in matches], np.int64)
+    scores = np.array([row.score for row in matches], np.float64)
+    truth = task.holds(rows, np.array([row.right_row for row in matches], np.int64))
+    true_counts = np.bincount(task.left_rows, minlength=len(left))
+
+    def best_for(chosen: Any) -> float:
+        theirs = chosen[rows]
+        missed = int(true_counts[chosen].sum() - truth[theirs].sum())
+        return metrics.best_threshold(truth[theirs], scores[theirs], missed=missed)
+
+    if fixed:
+        (threshold, source), kept = fixed, np.ones(len(rows), bool)
+    else:
+        folds = folds_of(np.arange(len(left)), plan.seed)
+        kept = scores >= np.array([best_for(folds != fold) for fold in range(FOLDS)])[folds[rows]]
+        threshold, source = best_for(np.ones(len(left), bool)), CROSS_FITTED
+    found = [np.bincount(rows[flags], minlength=len(left)) for flags in (kept & truth, kept)]
+    return _counted_trial(np.stack([*found, true_counts], axis=1).astype(float), speed, threshold, source)
+
+
+def _counted_trial(counts: Floats, speed: float, threshold: float, source: str) -> Trial:
+    """`counts` has a row for each unit: its pairs found rightly, found at all, and there to find."""
+
+    def figures(sample: Ints) -> dict[str, float]:
+        totals = counts[sample].sum(axis=0)
+        precision, recall, f1 = metrics.Agreement.of_counts(*totals) if totals[2] else [np.nan] * 3
+        return {"f1": f1, "precision": precision, "recall": recall}
+
+    return Trial(len(counts), figures, speed, {"threshold": threshold}, source)
+
+
+def groups_trial(task: GoldGroups, method: Method[Any], plan: Plan) -> Trial:
+    """Groups change shape with the threshold, so they are formed afresh at each step."""
+    fixed = plan.fixed_threshold(method, "dedupe")
+
+    def work() -> tuple[_Remembering, Ints]:
+        comparison = _Remembering(method, task.records, None, plan.strict)
+        return comparison, _groups(comparison, fixed[0] if fixed else method.thresholds.dedupe)
+
+    (comparison, groups), speed = timed(work, len(task.records))
+    if comparison.space.caveat:
+        note(comparison.space.caveat)
+    if fixed:
+        return _counted_trial(metrics.group_pair_counts(groups, task.clusters), speed, *fixed)
+
+    comparison.remembers = True
+    steps: list[Floats] = []
+    best = 0.0
+    for threshold in _DEDUPE_STEPS:
+        steps.append(metrics.group_pair_counts(_groups(comparison, threshold), task.clusters))
+        right, found, true = steps[-1].sum(axis=0)
+        best = max(best, 2 * right / (found + true))
+        if 2 * true / (found + true) < 0.8 * best:  # even full recall could not make up for so many pairs
+            break
+    counts = np.stack(steps)
+
+    def best_for(clusters: Any) -> int:
+        right, found, true = counts[:, clusters].sum(axis=1).T
+        return metrics.middle_of_best(2 * right / np.maximum(found + true, 1))
+
+    every = np.arange(counts.shape[1])
+    folds = folds_of(every, plan.seed)
+    chosen = np.array([best_for(folds != fold) for fold in range(FOLDS)])[folds]
+    return _counted_trial(counts[chosen, every], speed, _DEDUPE_STEPS[best_for(every)], CROSS_FITTED)
+
+
+def _groups(comparison: Comparison, threshold: float) -> Ints:
+    """A group number for each row, as dedupe would group them."""
+    items = comparison.left.of_row
+    groups = np.arange(len(items)) + len(items)
+    groups[items != BLANK] = form_groups(comparison, threshold)[0][items[items != BLANK]]
+    return groups
+
+
+class _Remembering(Comparison):
+    """Searches a little below the threshold and keeps the hits, so that falling thresholds share a search."""
+
+    remembers = False
+    _kept: tuple[float, Hits] | None = None
+
+    def neighbours(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, *, earlier_only: bool = False
+    ) -> Iterator[Hits]:
+        every = self.left.all
+        is_whole = k is None and np.array_equal(queries, every) and np.array_equal(documents, every)
+        if self.remembers and is_whole and (self._kept is None or threshold < self._kept[0]):
+            self._search(max(threshold - _SEARCHED_AHEAD, _LOWEST_THRESHOLD), earlier_only)
+        if is_whole and self._kept is not None:
+            yield self._kept[1].where(self._kept[1].closeness >= threshold)
+        else:
+            yield from super().neighbours(queries, documents, k, threshold, earlier_only=earlier_only)
+
+    def _search(self, floor: float, earlier_only: bool) -> None:
+        parts, room = [], _MOST_HITS_KEPT
+        for hits in super().neighbours(self.left.all, self.left.all, None, floor, earlier_only=earlier_only):
+            parts.append(hits)
+            room -= hits.size
+            if room < 0:
+                self.remembers, self._kept = False, None
+                return
+        self._kept = floor, Hits.joined(parts)

@@ -1,0 +1,94 @@
+"""One method's run on one task, and what every kind of run shares: thresholds, timing and the bootstrap."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from textkin.evaluation.task_types import BinaryPairs
+from textkin.methods.base import Method
+from textkin.support.arrays import Floats, Ints
+
+Output = TypeVar("Output")
+
+FOLDS = 5
+CROSS_FITTED = "cross-fitting"
+# A shorter run that also compiled or imported something is run again, since that would swamp it.
+_SECONDS_WORTH_REPEATING = 5.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to run the job, beside the method and the data."""
+
+    threshold: float | None = None
+    dev: BinaryPairs | None = None
+    one_to_one: bool = False
+    strict: bool = False
+    k: int = 1
+    rerank: Method[Any] | None = None
+    seed: int = 0
+
+    def fixed_threshold(self, method: Method[Any], job: str) -> tuple[float, str] | None:
+        """The threshold and where it comes from, unless one has to be chosen."""
+        if self.threshold is not None:
+            return self.threshold, "given"
+        return (getattr(method.thresholds, job), "the tuned model") if method.name == "tuned" else None
+
+
+@dataclass(frozen=True)
+class Trial:
+    #: How many independent things were judged: pairs, questions, left rows or true groups.
+    units: int
+    #: The figures for any sample of those units. The first is the one that methods are ranked by.
+    figures: Callable[[Ints], dict[str, float]]
+    texts_per_second: float
+    #: By output column.
+    thresholds: dict[str, float] = field(default_factory=dict)
+    threshold_from: str | None = None
+
+
+def resampled(trial: Trial, resamples: int, seed: int) -> Floats:
+    """The figures of each bootstrap sample, as rows. One seed draws the same samples for every method."""
+    draw = np.random.default_rng(seed).integers
+    return np.array(
+        [[*trial.figures(draw(trial.units, size=trial.units)).values()] for _ in range(resamples)]
+    )
+
+
+def interval(samples: Floats) -> tuple[float, float]:
+    """The middle 95% of the samples in which the figure is defined."""
+    defined = samples[~np.isnan(samples)]
+    low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
+    return float(low), float(high)
+
+
+def folds_of(groups: Ints, seed: int) -> Ints:
+    """A fold for each item. Groups stay whole, and are dealt from the largest so that folds come out even."""
+    sizes = np.bincount(groups)
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes))
+    folds = np.empty(len(sizes), np.int64)
+    folds[order] = np.arange(len(sizes)) % FOLDS
+    return folds[groups]
+
+
+def timed(work: Callable[[], Output], texts: int) -> tuple[Output, float]:
+    """The work's result and its texts a second, without what is done only once: compiling and importing."""
+    from numba.core import event
+
+    def run() -> tuple[Output, float, bool]:
+        compiling: list[float] = []
+        modules, start = len(sys.modules), time.perf_counter()
+        # numba holds this lock both to compile a kernel and to load one from its cache.
+        with event.install_timer("numba:compiler_lock", compiling.append):
+            output = work()
+        seconds = time.perf_counter() - start - sum(compiling)
+        return output, seconds, bool(compiling) or len(sys.modules) > modules
+
+    output, seconds, was_first = run()
+    if was_first and seconds < _SECONDS_WORTH_REPEATING:
+        output, seconds, _ = run()
+    return output, texts / max(seconds, 1e-9)
