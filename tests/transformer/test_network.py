@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file, save_file
 
 from textkin.methods.pretrained.runtime import graph, network
@@ -22,11 +23,26 @@ def encode(folder, *settings):
     return SentenceEncoder(str(folder), *settings).encode(["the cat", "取消宽带"])
 
 
-def test_weights_keep_seven_bits_and_a_zero_column():
-    matrix = np.array([[1.0, 0.0, -8.0], [-0.3, 0.0, 5.0]], dtype=np.float32)
+def test_weights_use_the_range_that_their_neighbours_leave():
+    matrix = np.array([[1.0, 0.0, -8.0], [-0.3, 0.0, -5.0]], dtype=np.float32)
     integers, scales = quantise(matrix)
-    assert integers.tolist() == [[63, 0, -63], [-19, 0, 39]]
+    assert integers.tolist() == [[127, 0, -78], [-38, 0, -49]]
     assert (np.abs(integers * scales - matrix) <= scales / 2).all()
+
+
+def test_this_processor_multiplies_the_largest_bytes_without_overflow():
+    integers, _ = quantise(np.random.default_rng(0).uniform(-1, 1, (1539, 70)).astype(np.float32) ** 3)
+    node = helper.make_node("MatMulInteger", ["bytes", "weights"], ["sums"])
+    inputs = [helper.make_tensor_value_info("bytes", TensorProto.UINT8, [None, len(integers)])]
+    outputs = [helper.make_tensor_value_info("sums", TensorProto.INT32, None)]
+    product = helper.make_graph(
+        [node], "product", inputs, outputs, [numpy_helper.from_array(integers, "weights")]
+    )
+    model = helper.make_model(product, opset_imports=[helper.make_opsetid("", 17)], ir_version=10)
+    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=[CPU])
+    worst = (255 * np.vstack([integers.T > 0, integers.T < 0])).astype(np.uint8)
+    for rows in (worst[:1], worst):
+        assert_array_equal(session.run(None, {"bytes": rows})[0], rows.astype(np.int32) @ integers)
 
 
 def test_the_graph_is_built_once(folder, graph_cache, monkeypatch):

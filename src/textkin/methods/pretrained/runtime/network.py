@@ -20,7 +20,7 @@ Precision = Literal["int8", "fp32"]
 Device = Literal["auto", "cpu", "cuda"]
 
 # Raise it with any change to what graph.py or quantise.py write.
-GRAPH_FORMAT = 2
+GRAPH_FORMAT = 3
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _PURPOSE = "Running a transformer"
 
