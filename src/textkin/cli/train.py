@@ -9,12 +9,16 @@ from textkin.cli import options as shared
 
 
 def train(
-    method: Annotated[str, Argument(metavar="M", help="What to train, with any settings: static:epochs=5.")],
-    data: Annotated[str, Argument(metavar="DATA", help="A table, a list or a folder of text files.")],
+    method: Annotated[
+        str, Argument(metavar="M", help="What to train, with any settings: word2vec:epochs=5.")
+    ],
+    data: Annotated[
+        str, Argument(metavar="DATA", help="A table, a text on each line, or a folder of text files.")
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save it in.")],
     on: shared.On = None,
     dev: Annotated[
-        str | None, Option(metavar="FILE", help="Labelled pairs that decide when to stop.")
+        str | None, Option(metavar="FILE", help="Decides when to stop: labelled pairs, or texts for nnlm.")
     ] = None,
     teacher: Annotated[
         str | None,

@@ -184,8 +184,8 @@ def _binary_blocks(
             advance(last - first)
     if (data[at:] + file.read(16)).strip():
         raise TextkinError(
-            f"Line 1 of {source} declares {counted(count, 'word')} of {width:,} dimensions, but more follows. "
-            "Copy the file again, or correct that line."
+            f"Line 1 of {source} declares {counted(count, 'word')} of {width:,} dimensions, but more "
+            "follows. Copy the file again, or correct that line."
         )
 
 

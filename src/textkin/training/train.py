@@ -11,7 +11,7 @@ from textkin.files.model_folder import check_model_destination
 from textkin.files.options import ReadOptions
 from textkin.files.sources import Source
 from textkin.methods.base import Method
-from textkin.methods.registry import find_entry
+from textkin.methods.registry import Entry, entries, find_entry, load
 from textkin.methods.settings import split_spec
 from textkin.support.errors import TextkinError, listing, require, unknown
 from textkin.support.notices import note
@@ -22,6 +22,7 @@ from textkin.support.threads import using_threads
 class Request:
     """A call of `train`, as a method's trainer receives it. An option that it does not take is None."""
 
+    name: str
     #: From the spec and the keywords, not yet checked or converted: see `methods.settings.fill`.
     settings: Mapping[str, Any]
     data: Source
@@ -32,6 +33,13 @@ class Request:
     device: str | None
     teacher: str | PathLike[str] | None
     vectors: str | PathLike[str] | None
+
+    def method(self) -> Method[Any]:
+        """The untrained method. If it has a setting `seed` that the spec leaves out, it gets this one."""
+        method = load(self.name, **self.settings)
+        if hasattr(method.settings, "seed") and "seed" not in self.settings:
+            return load(self.name, **self.settings, seed=self.seed)
+        return method
 
 
 class Trainer(NamedTuple):
@@ -44,7 +52,11 @@ class Trainer(NamedTuple):
 
 TRAINERS = {
     "static": Trainer("static:train_static", ("on", "dev", "device", "teacher")),
+    "word2vec": Trainer("plain_texts:train_word2vec", ("on",), needs_torch=False),
+    "nnlm": Trainer("nnlm:train_nnlm", ("on", "dev", "device")),
 }
+# For any other method that learns from plain texts, such as lsa and lda.
+_BY_FITTING = Trainer("plain_texts:fit_method", ("on",), needs_torch=False)
 
 
 def train(
@@ -68,9 +80,9 @@ def train(
 ) -> Method[Any]:
     """Train a method on `data`, save it in the folder `output` if one is given, and return it.
 
-    `method` is a name, with any settings as in `static:epochs=5`; they can also be keywords. `dev` holds
-    labelled pairs, which decide when to stop. `device` defaults to a CUDA GPU when there is one. The same
-    seed gives the same model on one CPU thread.
+    `method` is a name, with any settings as in `static:epochs=5`; they can also be keywords. `dev` decides
+    when to stop: labelled pairs, or texts for `nnlm`. `device` defaults to a CUDA GPU when there is one.
+    The same seed gives the same model on one CPU thread.
     """
     name, written = split_spec(str(method))
     trainer = _find_trainer(name.lower())
@@ -91,7 +103,7 @@ def train(
     )
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, sheet=sheet, header=header, quotes=quotes)
     with using_threads(threads):
-        trained = run(Request(written | settings, data, reading, seed, **options))
+        trained = run(Request(name.lower(), written | settings, data, reading, seed, **options))
     if destination is not None:
         trained.save(destination)
         note(f"Saved the model. Use it in any job with --method {output}")
@@ -101,9 +113,20 @@ def train(
 def _find_trainer(name: str) -> Trainer:
     if name in TRAINERS:
         return TRAINERS[name]
-    if find_entry(name) is not None:
+    entry = find_entry(name)
+    if entry is not None and entry.method_class().learns:
+        return _BY_FITTING
+    trainable = [other for other, found in entries().items() if other in TRAINERS or _learns(found)]
+    if entry is not None:
         raise TextkinError(
             f"{name} is not trained: use it as it is, or fit its threshold with `textkin tune`. "
-            f"These can be trained: {listing(TRAINERS)}."
+            f"These can be trained: {listing(trainable)}."
         )
-    raise unknown("method to train", name, TRAINERS)
+    raise unknown("method to train", name, trainable)
+
+
+def _learns(entry: Entry) -> bool:
+    try:
+        return entry.method_class().learns
+    except ImportError:  # a plug-in that is broken must not hide the message
+        return False

@@ -33,18 +33,10 @@ class Neighbour(NamedTuple):
 
 
 class WordVectors:
-    """Row i of `table` belongs to `words[i]`. Words are normalised keys, and those asked for are normalised too."""
+    """Row i of `table` belongs to `words[i]`, a normalised key. Words asked for are normalised too."""
 
-    def __init__(
-        self,
-        words: list[str],
-        table: Floats,
-        counts: Ints | None = None,
-        aliases: Mapping[str, int] | None = None,
-    ) -> None:
+    def __init__(self, words: list[str], table: Floats, aliases: Mapping[str, int] | None = None) -> None:
         self.words, self._table = words, table
-        #: How often each word occurred in training, where that is known.
-        self.counts = counts
         #: Further words that share the row of another.
         self.aliases = aliases or {}
 
@@ -117,7 +109,7 @@ class WordVectors:
         return self._towards([word], [1], k)
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[Neighbour]:
-        """`a` is to `b` as `c` is to what? The words nearest to b - a + c at unit length, those three apart."""
+        """`a` is to `b` as `c` is to what? The other words nearest to b - a + c, each at unit length."""
         return self._towards([a, b, c], [-1, 1, 1], k)
 
     def _towards(self, words: list[str], signs: list[int], k: int) -> list[Neighbour]:
@@ -160,6 +152,11 @@ class WordVectors:
             words, table = [*words, *self.aliases], np.vstack([table, table[[*self.aliases.values()]]])
         write_vectors(local_path(fspath(path)), words, table, binary)
 
+    def _arrays(self) -> dict[str, Array]:
+        """What a saved model holds, and `vectors_from_arrays` takes back."""
+        spelt = np.frombuffer("\n".join([*self.words, *self.aliases]).encode(), np.uint8)
+        return {"words": spelt, "table": self.table, "aliases": np.array([*self.aliases.values()], np.int32)}
+
 
 class ComposedVectors(WordVectors):
     """The words of a `static` table, which also composes a vector for any word that it does not list."""
@@ -180,6 +177,26 @@ class ComposedVectors(WordVectors):
     def vectors_or_stand_ins(self, words: Sequence[str]) -> Floats:
         return self.static.sums(words)
 
+    def _arrays(self) -> dict[str, Array]:
+        return self.static.arrays()
+
+
+def vectors_from_arrays(arrays: Mapping[str, Array]) -> WordVectors:
+    if "words" not in arrays:
+        from textkin.methods.pretrained.static_table import StaticTable
+
+        return ComposedVectors(StaticTable.from_arrays(arrays))
+    words = arrays["words"].tobytes().decode("utf-8", "replace").split("\n")
+    table, rows = arrays["table"], arrays["aliases"]
+    if not (
+        (table.dtype, table.ndim, rows.dtype, rows.ndim) == (np.float32, 2, np.int32, 1)
+        and len(words) == len(table) + len(rows)
+        and table.size
+        and ((rows >= 0) & (rows < len(table))).all()
+    ):
+        raise TextkinError("The table of word vectors is damaged. Restore the model, or make it again.")
+    return WordVectors(words[: len(table)], table, dict(zip(words[len(table) :], rows.tolist(), strict=True)))
+
 
 def _noise(words: Sequence[str], dimensions: int) -> Floats:
     """A unit vector for each word, by SplitMix64 from its hash. Saved models rely on these values."""
@@ -195,7 +212,7 @@ def _noise(words: Sequence[str], dimensions: int) -> Floats:
 
 
 def open_vectors(source: str | PathLike[str] | None = None) -> WordVectors:
-    """The vectors of a file, a saved model, or a spaCy model's folder or package. None is the built-in table."""
+    """The vectors of a file, a saved model, or a spaCy model's folder or name. None: the built-in table."""
     if source is None:
         return _built_in()
     path = local_path(fspath(source))
@@ -203,7 +220,14 @@ def open_vectors(source: str | PathLike[str] | None = None) -> WordVectors:
         return _of_saved_model(path)
     if fspath(source) and path.exists() and not path.is_dir():
         return _of_file(path)
-    raise missing_file(fspath(source), "Name a file of word vectors, a saved model or a spaCy model.")
+    from textkin.files.spacy_vectors import find_vocabulary, read_spacy_vectors
+
+    if (vocabulary := find_vocabulary(fspath(source))) is not None:
+        return WordVectors(*read_spacy_vectors(vocabulary, keys_of))
+    remedy = "Name a file of word vectors, a saved model, or a spaCy model that is installed."
+    if path.is_dir():
+        raise TextkinError(f"The folder {path} is neither a textkin model nor a spaCy model. {remedy}")
+    raise missing_file(fspath(source), remedy)
 
 
 @cache
@@ -234,5 +258,4 @@ def _of_file(path: Path) -> WordVectors:
     def parse(rows: IO[bytes]) -> tuple[list[str], dict[str, int]]:
         return write_keyed(read_blocks(path), keys_of, rows, path), {}
 
-    words, table, _ = cached(path, parse)
-    return WordVectors(words, table)
+    return WordVectors(*cached(path, parse))

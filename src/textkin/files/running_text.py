@@ -1,0 +1,126 @@
+"""The texts of a corpus, one at a time. Plain text is streamed, so its size is not bounded by memory."""
+
+import codecs
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from textkin.files.columns import text_columns
+from textkin.files.encoding import decode
+from textkin.files.options import DETECT_ALL, ReadOptions
+from textkin.files.sources import Source, as_table
+from textkin.files.streams import STDIN, format_suffix, local_path, source_name
+from textkin.files.unpacking import open_unpacked
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note
+
+_PLAIN_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
+_BYTES_PER_BLOCK = 2**22
+_LONGEST_LINE = 2**20
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp950", "big5hkscs", "cp1252")
+
+
+def stream_texts(
+    source: Source,
+    options: ReadOptions = DETECT_ALL,
+    on: str | Sequence[str] | None = None,
+    *,
+    whole_files: bool = False,
+) -> Iterator[str]:
+    """Each line of plain text, each item of an iterator, or each cell in the text columns of a table.
+
+    A folder of plain text gives its files' lines, or with `whole_files` each file as one text.
+    """
+    if on is None and replace(options, encoding=None) == DETECT_ALL:
+        if isinstance(source, str | os.PathLike) and (paths := _plain_files(os.fspath(source), whole_files)):
+            note(f"Reading each line of {source_name(os.fspath(source))} as a text.")
+            for path in paths:
+                yield from _lines(path, options.encoding)
+            return
+        if isinstance(source, Iterator):
+            first = next(source, "")
+            source = chain([first], source)
+            if isinstance(first, str):
+                yield from map(_checked, source)
+                return
+    table = as_table(source, options, "the corpus")
+    for column in text_columns(table, on):
+        yield from table.texts(column)
+
+
+def _checked(text: object) -> str:
+    if not isinstance(text, str | None):
+        raise TextkinError(f"The corpus has a {type(text).__name__} among its texts. Give strings only.")
+    return text or ""
+
+
+def _plain_files(source: str, whole_files: bool) -> list[str]:
+    """The files to stream, or none if the source is better read as a table."""
+    if source == STDIN:
+        return [source]
+    root = local_path(source)
+    if not source or not os.path.lexists(root):
+        return []
+    paths = [root]
+    if root.is_dir():
+        paths = [] if whole_files else sorted(_visible_files(root))
+    return [*map(str, paths)] if all(format_suffix(path) in _PLAIN_SUFFIXES for path in paths) else []
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    for path in folder.rglob("*"):
+        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts):
+            yield path
+
+
+def _lines(path: str, encoding: str | None) -> Iterator[str]:
+    rest, told = "", False
+    for block in _decoded_blocks(path, encoding):
+        *lines, rest = (rest + block).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        yield from lines
+        if len(rest) > _LONGEST_LINE:
+            if not told:
+                note(f"{source_name(path)} has a very long line, which is read as several texts.")
+            cut, told = max(rest.rfind(" "), rest.rfind("。")) + 1 or len(rest), True
+            yield rest[:cut]
+            rest = rest[cut:]
+    yield rest
+
+
+def _decoded_blocks(path: str, encoding: str | None) -> Iterator[str]:
+    source = source_name(path)
+    with open_unpacked(path) as file:
+        block = file.read(_BYTES_PER_BLOCK)
+        if len(block) < _BYTES_PER_BLOCK:
+            yield decode(block, source, encoding)
+            return
+        encoding = encoding or _encoding_of(block, source)
+        try:
+            decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+        except LookupError:
+            raise TextkinError(f"There is no encoding {encoding!r}. Try utf-8, gb18030 or big5.") from None
+        try:
+            while block:
+                text = decoder.decode(block)
+                yield text
+                line += text.count("\n")
+                block = file.read(_BYTES_PER_BLOCK)
+            yield decoder.decode(b"", final=True)
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].count(b"\n")
+            raise TextkinError(
+                f"Line {line:,} of {source} is not valid {encoding}. Mend it, or set --encoding."
+            ) from None
+
+
+def _encoding_of(start: bytes, source: str) -> str:
+    """The encoding in which `decode` reads the start of a file."""
+    if b"\0" not in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # In every other encoding a character ends at a space. Text with none at all is taken for UTF-8.
+        start = start[: max(start.rfind(b"\n"), start.rfind(b" ")) + 1]
+    text = decode(start, source)
+    return next(
+        (name for name in _ENCODINGS if start.decode(name, "ignore").lstrip("\ufeff") == text), "utf-8"
+    )

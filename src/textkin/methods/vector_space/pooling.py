@@ -1,0 +1,208 @@
+"""From word vectors to a text's vector. For a text of n words w:
+
+    mean   s = (1/n) sum v(w)
+    idf    s = sum idf(w) v(w) / sum idf(w),   idf(w) = ln((1 + N) / (1 + df(w))) + 1
+    sif    s = (1/n) sum a / (a + p(w)) v(w),  then s -= (u.s) u        (Arora, Liang and Ma 2017)
+
+u is the first right singular vector of the fitted texts' vectors, uncentred. Departures: df and p lean on the
+background table, as in `tfidf`; an unknown word is given a stand-in vector rather than dropped; and with too
+few texts u comes from the table's first words, since that of a single pair is just what the two share.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from textkin.methods.base import Role, State
+from textkin.methods.dense import DenseMethod, VectorSettings
+from textkin.methods.lexical.frequencies import Frequencies, background_idf, look_up
+from textkin.methods.texts import Texts, numbered
+from textkin.methods.vector_space.corpus import Corpus
+from textkin.methods.vector_space.word_vectors import WordVectors, vectors_from_arrays
+from textkin.support.arrays import Array, Floats
+from textkin.support.errors import TextkinError
+from textkin.support.progress import progress
+from textkin.support.sparse import starts_of
+from textkin.support.threads import spans
+from textkin.text.features import Kind, feature_hash
+from textkin.text.tokens import words_of
+
+PoolingName = Literal["mean", "idf", "sif"]
+_BACKGROUND_WEIGHT = 100  # texts
+_WORDS_PER_BACKGROUND_TEXT = 15
+_FEWEST_FOR_DIRECTIONS = 100
+_WORDS_FOR_DIRECTIONS = 2000
+_TEXTS_PER_CHUNK = 2**15
+
+
+@dataclass(frozen=True)
+class PoolingSettings(VectorSettings):
+    pooling: PoolingName = "sif"
+    #: SIF's a: a word with this share of the corpus counts half.
+    smoothing: float = 1e-3
+    #: How many common directions SIF removes.
+    components: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("smoothing", 1e-9, 1e3)
+        self.check_range("components", 0)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """What pooling learns from a corpus. The mean needs none of it."""
+
+    settings: PoolingSettings
+    vectors: WordVectors
+    frequencies: Frequencies
+    #: Each word's share of the corpus, in the order of `frequencies.hashes`.
+    shares: Floats
+    directions: Floats
+
+    @classmethod
+    def unweighted(cls, settings: PoolingSettings, vectors: WordVectors) -> "Pool":
+        nothing = Frequencies(np.zeros(0, np.uint64), np.zeros(0, np.int64), 0, 0.0)
+        return cls(settings, vectors, nothing, np.zeros(0), np.zeros((0, vectors.dimensions), np.float32))
+
+    @classmethod
+    def fitted(cls, settings: PoolingSettings, vectors: WordVectors, corpus: Corpus) -> "Pool":
+        pool = cls.unweighted(settings, vectors)
+        if settings.pooling == "mean":
+            return pool
+        seen = corpus.vocabulary
+        hashes = _hashes(seen.words)
+        order = np.argsort(hashes)
+        frequencies = Frequencies(
+            hashes[order], seen.document_counts[order], seen.texts, seen.total / seen.texts
+        )
+        pool = replace(pool, frequencies=frequencies, shares=seen.counts[order] / seen.total)
+        if settings.pooling == "idf" or not settings.components:
+            return pool
+        sample = corpus.sample()
+        if len(sample) < _FEWEST_FOR_DIRECTIONS:
+            sample = [[word] for word in vectors.words[:_WORDS_FOR_DIRECTIONS]]
+        if len(sample) < _FEWEST_FOR_DIRECTIONS:
+            return pool
+        return replace(pool, directions=_main_directions(pool.encode(sample), settings.components))
+
+    def encode(self, texts: Sequence[list[str]]) -> Floats:
+        from scipy.sparse import csr_array
+
+        running = [*chain.from_iterable(texts)]
+        words, columns = [*dict.fromkeys(running)], numbered(running)
+        starts = starts_of(np.array([*map(len, texts)], np.int64))
+        weights = csr_array((self._weights(words)[columns], columns, starts), shape=(len(texts), len(words)))
+        divisors = (
+            weights @ np.ones(len(words), np.float32) if self.settings.pooling == "idf" else np.diff(starts)
+        )
+        vectors = self.vectors.vectors_or_stand_ins(words)
+        # Without BLAS, whose rounding depends on how many rows it is given.
+        for direction in self.directions:
+            vectors -= np.outer(np.einsum("ij,j->i", vectors, direction), direction)
+        pooled: Floats = weights @ vectors
+        pooled /= np.maximum(divisors, 1)[:, None]
+        return pooled
+
+    def _weights(self, words: list[str]) -> Floats:
+        if self.settings.pooling == "mean":
+            return np.ones(len(words), np.float32)
+        hashes = _hashes(words)
+        if self.settings.pooling == "idf":
+            return self.frequencies.idf(hashes, _idf, _BACKGROUND_WEIGHT).astype(np.float32)
+        own = np.append(self.shares, 0)[look_up(self.frequencies.hashes, hashes)]
+        usual = (
+            background_idf(hashes, lambda texts, frequency: frequency / texts) / _WORDS_PER_BACKGROUND_TEXT
+        )
+        trust = self.frequencies.texts / (self.frequencies.texts + _BACKGROUND_WEIGHT)
+        weights: Floats = self.settings.smoothing / (
+            self.settings.smoothing + trust * own + (1 - trust) * usual
+        )
+        return weights.astype(np.float32)
+
+    def as_state(self) -> State:
+        state = self.frequencies.as_state()
+        state.arrays |= {"shares": self.shares, "directions": self.directions, **self.vectors._arrays()}
+        return state
+
+    @classmethod
+    def from_state(cls, settings: PoolingSettings, state: State) -> "Pool":
+        arrays, values = state.arrays, state.values
+        vectors = vectors_from_arrays(arrays)
+        frequencies = Frequencies(
+            arrays["hashes"], arrays["document_counts"], values["texts"], values["mean_length"]
+        )
+        if not (
+            arrays["shares"].shape == frequencies.hashes.shape == frequencies.document_counts.shape
+            and arrays["directions"].shape[1:] == (vectors.dimensions,)
+        ):
+            raise TextkinError("The model's word weights are damaged. Restore the model, or make it again.")
+        return cls(settings, vectors, frequencies, arrays["shares"], arrays["directions"])
+
+
+def _hashes(words: list[str]) -> Array:
+    return np.array([feature_hash(Kind.GRAM, word) for word in words], np.uint64)
+
+
+def _idf(texts: float, frequency: Floats) -> Floats:
+    return np.log((1 + texts) / (1 + frequency)) + 1
+
+
+def _main_directions(vectors: Floats, count: int) -> Floats:
+    if count > vectors.shape[1] - 2:
+        raise TextkinError(
+            f"Removing {count} of {vectors.shape[1]} dimensions leaves too few to compare. "
+            "Lower the setting components."
+        )
+    precise = vectors.astype(np.float64)
+    return np.ascontiguousarray(np.linalg.eigh(precise.T @ precise)[1].T[::-1][:count], np.float32)
+
+
+PoolingSettingsType = TypeVar("PoolingSettingsType", bound=PoolingSettings)
+
+
+class PooledWords(DenseMethod[PoolingSettingsType]):
+    """The base of every method that pools word vectors."""
+
+    learns = True
+    _pool: Pool | None = None
+
+    @property
+    def word_vectors(self) -> WordVectors:
+        return self._fitted_pool().vectors
+
+    @abstractmethod
+    def _first_pool(self) -> Pool:
+        """The pool of a method that was never fitted, or the error that says why it has none."""
+
+    def _fitted_pool(self) -> Pool:
+        if self._pool is None:
+            self._pool = self._first_pool()
+        return self._pool
+
+    def _fit(self, texts: Texts) -> None:
+        self._pool = Pool.fitted(self.settings, self.word_vectors, corpus_of(texts))
+
+    def _encode(self, texts: list[str], role: Role) -> Floats:
+        pool = self._fitted_pool()
+        vectors = np.empty((len(texts), pool.vectors.dimensions), np.float32)
+        with progress("Encoding", len(texts)) as advance:
+            for first, last in spans(len(texts), _TEXTS_PER_CHUNK):
+                vectors[first:last] = pool.encode([*map(words_of, texts[first:last])])
+                advance(last - first)
+        return vectors
+
+    def _state(self) -> State:
+        return self._fitted_pool().as_state()
+
+    def _restore(self, state: State) -> None:
+        self._pool = Pool.from_state(self.settings, state)
+
+
+def corpus_of(texts: Texts) -> Corpus:
+    """The texts to fit on, sorted so that the order of a job's rows changes nothing."""
+    return Corpus.of_keys(sorted(texts.keys[: texts.to_fit]))

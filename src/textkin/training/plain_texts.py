@@ -1,0 +1,27 @@
+"""Training that needs only plain texts and no torch."""
+
+from typing import Any, cast
+
+from textkin.files.running_text import stream_texts
+from textkin.methods.base import Method
+from textkin.methods.vector_space.corpus import Corpus
+from textkin.methods.vector_space.word2vec import Word2Vec
+from textkin.support.notices import counted, note
+from textkin.training.train import Request
+
+
+def fit_method(request: Request) -> Method[Any]:
+    method = request.method()
+    lines = stream_texts(request.data, request.read_options, request.on, whole_files=True)
+    texts = [text for text in lines if text.strip()]
+    method.fit(texts)
+    note(f"Fitted {method.spec} on {counted(len(texts), 'text')}.")
+    return method
+
+
+def train_word2vec(request: Request) -> Word2Vec:
+    """Unlike `fit`, it streams the corpus, keeps repeated texts, and uses every thread."""
+    method = cast(Word2Vec, request.method())
+    method._train(Corpus.of_texts(stream_texts(request.data, request.read_options, request.on)))
+    method.fitted = True
+    return method
