@@ -1,0 +1,199 @@
+"""What `tune` and `--to-label` reach on public data.
+
+    python -m benchmarks.tuning [pairs] [sheets] [gold] [time]
+
+pairs   Tuned on 500 random pairs and scored on the test set, beside each method tuned alone on those pairs.
+sheets  The threshold from 100 pairs of `--to-label`, labelled from the gold file, beside the best there is.
+gold    The F1 that `tune` estimates from gold links or groups, beside what the job then reaches.
+time    The whole command on 500 pairs, with no transformer in the cache, as after a base install.
+"""
+
+import csv
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import textkin
+from benchmarks import data
+from benchmarks.linking import Linking, pairwise_f1
+from textkin.methods.registry import entries
+from textkin.training.tuning.outcome import model_of
+from textkin.training.tuning.selection import Candidate
+
+PAIR_SETS = {"lcqmc": "dev", "bq": "dev", "msrp": "train"}
+SAMPLES, PAIRS, LABELS = 3, 500, 100
+STEPS = np.round(np.arange(0.05, 0.96, 0.01), 2).tolist()
+# The base install: what needs no extra, download or resource.
+BASE_METHODS = [entry.name for entry in entries().values() if not entry.extra and not entry.needs]
+
+
+def sample(name: str, seed: int) -> dict[str, list[str]]:
+    table = data.table(f"{name}/{PAIR_SETS[name]}.tsv")
+    rows = np.random.default_rng(seed).permutation(len(table["label"]))[:PAIRS]
+    return {column: [table[column][row] for row in rows] for column in ("text_a", "text_b", "label")}
+
+
+def calibration_error(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """Over ten bins of equal width."""
+    bins = np.minimum(probabilities * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, probabilities - truth)).sum() / len(truth))
+
+
+def on_pairs(model: Any, pairs: dict[str, list[str]]) -> tuple[float, float, float]:
+    """Accuracy at a probability of 0.5, accuracy at the model's threshold, and calibration error."""
+    truth, probabilities = np.array(pairs["label"], int) > 0, model.score(pairs["text_a"], pairs["text_b"])
+    at_half, at_own = (100 * np.mean((probabilities >= cut) == truth) for cut in (0.5, model.thresholds.same))
+    return float(at_half), float(at_own), calibration_error(truth, probabilities)
+
+
+def alone(result: Any) -> dict[str, Any]:
+    """Each method that `tune` had, calibrated and cut in the same way but never blended."""
+    selection = result._selection
+    return {
+        trial.name: model_of(selection, Candidate((at,)), None) for at, trial in enumerate(selection.trials)
+    }
+
+
+def pairs() -> None:
+    for name, split in PAIR_SETS.items():
+        test, pool = data.table(f"{name}/test.tsv"), data.table(f"{name}/{split}.tsv")
+        for seed in range(SAMPLES):
+            labelled = sample(name, seed)
+            result = textkin.tune(labelled, method=BASE_METHODS, budget=3600)
+            tuned = on_pairs(result.model, test)
+            singles = {spec: on_pairs(model, test) for spec, model in alone(result).items()}
+            used = set(zip(labelled["text_a"], labelled["text_b"], strict=True))
+            unused = [pair not in used for pair in zip(pool["text_a"], pool["text_b"], strict=True)]
+            near = on_pairs(result.model, data.rows_where(pool, unused))
+            print(f"{name}, sample {seed + 1}: {result.method}")
+            for at, cut in enumerate(("0.5", f"{result.threshold:g}")):
+                best = max(singles, key=lambda spec, at=at: singles[spec][at])
+                print(
+                    f"  accuracy at {cut}: {tuned[at]:.1f}; best single {best} {singles[best][at]:.1f}; "
+                    f"lead {tuned[at] - singles[best][at]:+.1f}"
+                )
+            print(f"  calibration error: test {tuned[2]:.3f}; rest of {split} {near[2]:.3f}", flush=True)
+
+
+def tuned_from_sheet(result: Any, is_same: Callable[[str, str], bool]) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        sheet = Path(folder, "sheet.csv")
+        result.to_label(LABELS, sheet)
+        with sheet.open(encoding="utf-8-sig", newline="") as file:
+            rows = list(csv.DictReader(file))
+        with sheet.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(row | {"label": int(is_same(row["left_id"], row["right_id"]))} for row in rows)
+        return textkin.tune(sheet)
+
+
+def show_sheet(title: str, default: float, tuned: Any, reached: float, curve: dict[float, float]) -> None:
+    best = max(curve, key=curve.__getitem__)
+    print(
+        f"{title}: default {default:.1f}; tuned {reached:.1f} at {tuned.method_threshold:.2f} "
+        f"(estimated {100 * tuned.f1:.1f}); best {curve[best]:.1f} at {best:.2f}; "
+        f"short by {curve[best] - reached:.1f}",
+        flush=True,
+    )
+
+
+def match_sheet(name: str, half_right: bool, **job: Any) -> None:
+    linking = Linking.load(name, half_right=half_right)
+
+    def run(**options: Any) -> Any:
+        return textkin.match(linking.left, linking.right, **{"on": linking.on} | job | options)
+
+    first, loosest = run(), list(run(threshold=0.01))
+    tuned = tuned_from_sheet(first, lambda left, right: (left, right) in linking.gold)
+    cuts = sorted({row.score for row in loosest if row.score})
+    curve = {
+        t: linking.f1((r.left_id, r.right_id) for r in loosest if r.score and r.score >= t) for t in cuts
+    }
+    title = f"{name}{', half of the right table' * half_right} {job or ''}".strip()
+    show_sheet(title, linking.f1(first.pairs), tuned, linking.f1(run(method=tuned.model).pairs), curve)
+
+
+def dedupe_sheet(name: str, texts: list[str], clusters: list[str]) -> None:
+    def f1(result: Any) -> float:
+        return pairwise_f1([row.group for row in result], clusters)
+
+    first = textkin.dedupe(texts)
+    tuned = tuned_from_sheet(first, lambda a, b: clusters[int(a) - 1] == clusters[int(b) - 1])
+    curve = {t: f1(textkin.dedupe(texts, threshold=t)) for t in STEPS[15::3]}
+    show_sheet(f"{name}, dedupe", f1(first), tuned, f1(textkin.dedupe(texts, method=tuned.model)), curve)
+
+
+def sheets() -> None:
+    for name in ("abt_buy", "dblp_acm"):
+        for half_right in (False, True):
+            match_sheet(name, half_right)
+            match_sheet(name, half_right, one_to_one=True)
+    match_sheet("abt_buy", False, on="name:3,description")
+    names = data.table("patstat_names/records.tsv")
+    dedupe_sheet("patstat_names", names["name"], names["cluster"])
+    dedupe_sheet("abt_buy pooled", *Linking.load("abt_buy").pooled())
+
+
+def gold() -> None:
+    linking = Linking.load("abt_buy")
+    for one_to_one in (False, True):
+        job = {"on": linking.on, "one_to_one": one_to_one}
+        result = textkin.tune(
+            linking.left, right=linking.right, links=sorted(linking.gold), method=BASE_METHODS, **job
+        )
+        default, tuned = (
+            linking.f1(textkin.match(linking.left, linking.right, method=method, **job).pairs)
+            for method in (None, result.model)
+        )
+        print(
+            f"abt_buy {job}: default {default:.1f}; estimated {100 * result.f1:.1f}; "
+            f"job {tuned:.1f}: {result.method}"
+        )
+    names = data.table("patstat_names/records.tsv")
+    result = textkin.tune(names, on="name", label="cluster", method=BASE_METHODS)
+    default, tuned = (
+        pairwise_f1([row.group for row in textkin.dedupe(names["name"], method=method)], names["cluster"])
+        for method in (None, result.model)
+    )
+    print(
+        f"patstat_names: default {default:.1f}; estimated {100 * result.f1:.1f}; "
+        f"job {tuned:.1f}: {result.method}"
+    )
+
+
+def timing() -> None:
+    for name in PAIR_SETS:
+        with tempfile.TemporaryDirectory() as folder:
+            labelled = sample(name, 0)
+            rows = [labelled, *zip(*labelled.values(), strict=True)]
+            Path(folder, "pairs.tsv").write_text(
+                "".join("\t".join(row) + "\n" for row in rows), encoding="utf-8"
+            )
+            command = [sys.executable, "-m", "textkin", "tune", "pairs.tsv", "-o", "model"]
+            started = time.perf_counter()
+            environment = os.environ | {"HF_HUB_CACHE": folder}
+            done = subprocess.run(
+                command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", check=True
+            )
+            skipped = next((line for line in done.stderr.splitlines() if line.startswith("Skipped")), "")
+            print(f"{name}: {time.perf_counter() - started:.1f} s. {skipped}")
+
+
+def main(parts: list[str] | None = None) -> None:
+    logging.basicConfig(level=logging.WARNING, format="  (%(message)s)")
+    every = {"pairs": pairs, "sheets": sheets, "gold": gold, "time": timing}
+    for part in parts or every:
+        every[part]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,129 @@
+"""`textkin tune`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+import textkin
+from textkin.cli import options as shared
+from textkin.cli.output import print_json, print_rows
+from textkin.cli.tables import common_options
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note
+
+if TYPE_CHECKING:
+    from textkin.training.tuning.result import TuneResult
+
+
+def tune(
+    context: Context,
+    labelled: Annotated[
+        str,
+        Argument(
+            metavar="LABELLED",
+            help="Labelled pairs, a --to-label sheet, rows with their groups, or the left table of --links.",
+        ),
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save it in.")],
+    method: Annotated[
+        list[str] | None,
+        Option(
+            "--method", "-m", metavar="M", help="What to try. Repeat for several. Default: all installed."
+        ),
+    ] = None,
+    precision: Annotated[
+        float | None, Option(metavar="P", help="Cut for this precision, such as 0.99. Default: the best F1.")
+    ] = None,
+    budget: Annotated[
+        float, Option(metavar="SECONDS", help="Methods that would not fit in this are skipped.")
+    ] = 50,
+    same_from: Annotated[
+        float | None,
+        Option(metavar="N", help="The lowest rating that means the same. Default: above the scale's middle."),
+    ] = None,
+    report: shared.Report = None,
+    json: shared.Json = False,
+    split: Annotated[
+        str | None, Option(metavar="NAME", help="A folder's split. Default: train, else dev.")
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="A,B", help="The two texts, or the two ids of --links. Default: detected.")
+    ] = None,
+    label: Annotated[
+        str | None, Option(metavar="COL", help="The labels or the groups. Default: detected.")
+    ] = None,
+    right: Annotated[str | None, Option(metavar="FILE", help="The table to match LABELLED against.")] = None,
+    links: Annotated[str | None, Option(metavar="FILE", help="Every true match, as pairs of ids.")] = None,
+    on: shared.On = None,
+    right_on: Annotated[
+        str | None, Option(metavar="COLS", help="--right's text columns, if named otherwise.")
+    ] = None,
+    id: shared.Id = None,
+    right_id: Annotated[
+        str | None, Option(metavar="COL", help="--right's id column, if named otherwise.")
+    ] = None,
+    block_on: shared.BlockOn = None,
+    one_to_one: Annotated[
+        bool, Option("--one-to-one", help="With --right, give the figures for a one-to-one match.")
+    ] = False,
+    synonyms: shared.Synonyms = None,
+    stopwords: shared.Stopwords = None,
+    threads: shared.Threads = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    header: shared.Header = None,
+    quotes: shared.Quotes = None,
+) -> None:
+    """Choose a method and a threshold from labelled data, for use as --method MODEL."""
+    if report:
+        from textkin.reports.review import check_page_path
+
+        check_page_path(report, [Path(name) for name in (labelled, right, links) if name])
+        if report.resolve().is_relative_to(output.resolve()):
+            raise TextkinError(f"The folder {output} holds the model alone. Put the report somewhere else.")
+    result = textkin.tune(
+        labelled,
+        output=output,
+        method=method,
+        precision=precision,
+        budget=budget,
+        same_from=same_from,
+        split=split,
+        columns=columns,
+        label=label,
+        right=right,
+        links=links,
+        on=on,
+        right_on=right_on,
+        id=id,
+        right_id=right_id,
+        block_on=block_on,
+        one_to_one=one_to_one,
+        **common_options(context),
+    )
+    if json:
+        print_json(result.to_dict())
+    else:
+        _print_contenders(result)
+    note(f"{result.summary} Saved the model: use it with --method {output}.")
+    if report:
+        from textkin.reports.tuning import tuning_report
+
+        tuning_report(result, report)
+        note(f"Wrote the report {report}.")
+
+
+def _print_contenders(result: "TuneResult") -> None:
+    rows = [
+        [
+            "*" if each.chosen else "",
+            *(f"{figure:.3f}" for figure in (each.precision, each.recall, each.f1, each.brier)),
+            f"{each.pairs_per_second:,.0f}",
+            each.method,
+        ]
+        for each in result.contenders
+    ]
+    print_rows(["", "precision", "recall", "f1", "brier", "pairs/s", "method"], rows)
+    print("Cross-validated, best first by the Brier score (lower is better). * marks the choice.")

@@ -1,0 +1,234 @@
+"""Choose the pairs of a match or a dedupe that are most worth labelling, and write them as a sheet.
+
+The best threshold may lie far from the current one, and a sheet needs pairs on both sides of it. So the pairs
+spread over all scores, thickest round the threshold. The choice depends on the score alone, which lets `tune`
+undo its bias.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textkin.files.read import read_table
+from textkin.files.streams import format_suffix
+from textkin.files.table import Table, cell_text, is_blank
+from textkin.files.write import check_output, write_table
+from textkin.jobs import one_to_one
+from textkin.jobs.comparison import Comparison
+from textkin.jobs.label_sheet import (
+    KEY_COLUMN,
+    LABEL_COLUMN,
+    Job,
+    SheetState,
+    pair_key,
+    save_state,
+    state_folder,
+)
+from textkin.jobs.options import checked_count
+from textkin.jobs.results import LinkResult, without_clashes
+from textkin.methods.base import Method
+from textkin.methods.tuned import Mixture, Tuned
+from textkin.neighbours.hits import Hits
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, muted, note, warn
+
+FEWEST_LABELS = 30
+_LOWEST_SCORE = 0.05
+# A larger table is sampled: the spread of its scores is all that is needed.
+_MOST_ROWS, _MOST_SCORES = 5000, 20_000
+_DEDUPE_NEIGHBOURS = 30
+_BINS, _FOCUS_WIDTH, _FAR_SHARE = 20, 0.2, 0.15
+_MOST_CHARACTERS_SHOWN = 2000
+
+
+def check_sheet(count: int, path: Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse, before the work, a sheet that cannot be written or that would replace someone's labels."""
+    checked_count(count, "The number of pairs to label")
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise TextkinError(f"A sheet to label must end in .xlsx, .csv or .tsv, unlike {path.name}.")
+    inputs = list(inputs)
+    if path.is_file() and any(Path(given).exists() and path.samefile(given) for given in inputs):
+        raise TextkinError(f"The sheet {path} is also an input, and would be replaced. Choose another name.")
+    check_output(path, inputs)
+    if path.is_file() and (labels := _labels_in(path)):
+        raise TextkinError(
+            f"{path} already holds {counted(labels, 'label')}, which a new sheet would replace. "
+            "Choose another name, or remove it."
+        )
+
+
+def _labels_in(path: Path) -> int:
+    try:
+        with muted():
+            table = read_table(path)
+    except TextkinError:
+        return 0
+    column = table.find(LABEL_COLUMN)
+    return sum(not is_blank(cell) for cell in table.columns[column]) if column else 0
+
+
+def write_sheet(result: LinkResult[Any], count: int, path: Path, inputs: Iterable[str | Path]) -> None:
+    """Write the sheet, and beside it the folder that `tune` needs to read it back."""
+    check_sheet(count, path, inputs)
+    comparison = result._comparison
+    calibration = comparison.method.calibration if isinstance(comparison.method, Tuned) else None
+    job, k = _job_of(result)
+    lowest = min(
+        float(calibration(np.array(_LOWEST_SCORE))) if calibration else _LOWEST_SCORE, result.threshold
+    )
+    decided = _decided_pairs(comparison, job, k, lowest, result.threshold)
+    # A tuned method is tuned afresh, from its members' scale.
+    scores = np.round(calibration.inverse(decided.closeness), 6) if calibration else decided.closeness
+    threshold = float(calibration.inverse(result.threshold)) if calibration else result.threshold
+
+    doubtful = _doubtful(comparison, decided)
+    if not len(doubtful):
+        raise TextkinError(
+            "There is nothing to label: the job found no pair of rows that are alike and yet not equal. "
+            "Check --on, or try another --method."
+        )
+    chosen = doubtful[_informative(scores[doubtful], threshold, count)]
+    pairs = decided.where(chosen)
+    left, right = (
+        [[_encodable(texts[row]) for row in rows.tolist()] for texts in map(side.table.texts, side.on)]
+        for side, rows in ((comparison.left_side, pairs.queries), (comparison.right_side, pairs.documents))
+    )
+    population = np.sort(scores)[:: -(-len(scores) // _MOST_SCORES)]
+    on = comparison.left_side.on
+    state = SheetState(job, _fitted_scorer(comparison), on, left, right, scores[chosen], population)
+    # The same job gives the same token, so a lost folder can be made again.
+    described = json.dumps([job, state.scorer.description, on, left, right, state.scores.round(4).tolist()])
+    token = hashlib.sha256(described.encode()).hexdigest()[:8]
+    folder = state_folder(path, token)
+    save_state(state, folder)
+    write_table(_sheet(comparison, pairs, token, cut=format_suffix(path) == ".xlsx"), path)
+    if pairs.size < count:
+        warn(f"Only {counted(pairs.size, 'pair')} could be in doubt, not the {count:,} asked for.")
+    if pairs.size < FEWEST_LABELS:
+        warn(f"tune needs {FEWEST_LABELS} labelled pairs or more, and this sheet has {pairs.size:,}.")
+    note(
+        f"Wrote {counted(pairs.size, 'pair')} to {path}. Under {LABEL_COLUMN!r} put 1 for the same and 0 for "
+        f"different, keep {folder.name} beside it, and run: textkin tune {path} -o MODEL"
+    )
+
+
+def fitted_columns(comparison: Comparison) -> list[Method[Any]]:
+    """Each column's method as the job fitted it. A column with no text borrows another's."""
+    methods = [pairing.method for pairing in comparison.pairings]
+    spare = next((method for method in methods if method.fitted), methods[0])
+    return [method if method.fitted else spare for method in methods]
+
+
+def weighted_names(on: dict[str, float]) -> str | None:
+    """Several columns as `--on` spells them."""
+    names = [name if weight == 1 else f"{name}:{weight:g}" for name, weight in on.items()]
+    return ",".join(names) if len(names) > 1 else None
+
+
+def _fitted_scorer(comparison: Comparison) -> Tuned:
+    methods = fitted_columns(comparison)
+    first = methods[0]
+    columns = [method.columns[0] if isinstance(method, Tuned) else [method] for method in methods]
+    mixture = first.mixture if isinstance(first, Tuned) else Mixture()
+    scorer = Tuned.of(columns, mixture, None, weighted_names(comparison.left_side.on))
+    scorer.word_lists = first.word_lists
+    return scorer
+
+
+def _job_of(result: LinkResult[Any]) -> tuple[Job, int]:
+    """The kind of job, and how many matches it gave a row, as its pairs show them."""
+    comparison, accepted = result._comparison, result._accepted
+    if comparison.is_one_table:
+        return "dedupe", _DEDUPE_NEIGHBOURS
+    k = int(np.bincount(accepted.queries).max(initial=1))
+    if k > 1 or len(np.unique(accepted.documents)) < accepted.size:
+        return "match", k
+    best = comparison.candidates(1, result.threshold)
+    defaults = comparison.method.thresholds
+    contested = len(np.unique(best.documents)) < best.size or best.size < len(
+        np.unique(comparison.left.of_row[accepted.queries])
+    )
+    by_default = result.threshold == defaults.one_to_one != defaults.match
+    return "one_to_one" if contested or by_default else "match", 1
+
+
+def _decided_pairs(comparison: Comparison, job: Job, k: int, lowest: float, threshold: float) -> Hits:
+    """The pairs that the job would accept at the lowest threshold, as rows and scores."""
+    left, right = comparison.left, comparison.right
+    if job == "one_to_one":
+        # Rows compete, so none can be left out, and a large join needs a higher floor instead.
+        lowest = lowest if len(left) <= _MOST_ROWS else max(lowest, threshold / 2)
+        found = Hits.joined(comparison.neighbours(left.all, right.all, one_to_one.CANDIDATES, lowest))
+        a, b, _ = one_to_one.assign(comparison, found, lowest)
+    else:
+        asking = np.sort(np.random.default_rng(0).permutation(len(left))[:_MOST_ROWS])
+        found = Hits.joined(comparison.neighbours(asking, right.all, k + (job == "dedupe"), lowest))
+        if job == "dedupe":
+            found = found.where(found.queries != found.documents)
+        a, b, _ = found.best(None).renumbered(left.first_rows, right.first_rows)
+    return Hits(a, b, comparison.scores(a, b))
+
+
+def _doubtful(comparison: Comparison, pairs: Hits) -> Ints:
+    """The places of the distinct pairs whose texts are not equal."""
+    a, b = comparison.left_records[pairs.queries], comparison.right_records[pairs.documents]
+    firsts: Ints = np.sort(np.unique((np.minimum(a, b) << 32) | np.maximum(a, b), return_index=True)[1])
+    return np.compress(a[firsts] != b[firsts], firsts)
+
+
+def _informative(scores: Floats, threshold: float, count: int) -> Ints:
+    """Places in a shuffled order, so that labelling only the top of the sheet still covers every score."""
+    random = np.random.default_rng(0)
+    if count >= len(scores):
+        return random.permutation(len(scores))
+    bins = np.minimum((scores * _BINS).astype(np.int64), _BINS - 1)
+    focus = _FAR_SHARE + np.exp(-(((scores - threshold) / _FOCUS_WIDTH) ** 2) / 2)
+    chances = focus / np.bincount(bins)[bins] ** 0.75
+    certain = np.zeros(len(scores), bool)
+    while True:
+        chances[~certain] *= (count - certain.sum()) / chances[~certain].sum()
+        if chances.max() <= 1:
+            break
+        certain |= chances > 1
+        chances[certain] = 1
+    # Equal steps along the running total spread the pairs evenly, where independent draws would clump.
+    order = np.argsort(scores, kind="stable")
+    steps = np.searchsorted(np.cumsum(chances[order]), np.arange(count) + 0.5)
+    return random.permutation(order[steps])
+
+
+def _encodable(text: str) -> str:
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+
+
+def _sheet(comparison: Comparison, pairs: Hits, token: str, cut: bool) -> Table:
+    """The label beside the compared texts, then the ids and the score, then the rest for reference."""
+    sides = {"left": (comparison.left_side, pairs.queries), "right": (comparison.right_side, pairs.documents)}
+    compared, others, ids = {}, {}, {}
+    for prefix, (side, rows) in sides.items():
+        ids[f"{prefix}_id"] = [side.ids[row] for row in rows.tolist()]
+        for name, cells in side.table.columns.items():
+            shown = [_shown(cells[row], cut) for row in rows.tolist()]
+            if name in side.on:
+                compared[f"{prefix}_{name}"] = shown
+            elif name != side.id_column:
+                others[f"{prefix}_{name}"] = shown
+    ours: dict[str, list[Any]] = {
+        **ids,
+        "score": pairs.closeness.round(3).tolist(),
+        "conflict": comparison.conflicts(pairs.queries, pairs.documents),
+    }
+    keys = [pair_key(token, place) for place in range(pairs.size)]
+    first: dict[str, list[Any]] = {KEY_COLUMN: keys, LABEL_COLUMN: [None] * pairs.size}
+    return Table(first | compared | without_clashes(ours, compared | others) | others, "the sheet")
+
+
+def _shown(cell: object, cut: bool) -> str:
+    text = cell_text(cell)
+    rest = len(text) - _MOST_CHARACTERS_SHOWN
+    return f"{text[:_MOST_CHARACTERS_SHOWN]} [and {rest:,} more characters]" if cut and rest > 0 else text

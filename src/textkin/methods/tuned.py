@@ -1,0 +1,206 @@
+"""What `textkin tune` saves: one method or a small blend, calibrated into a probability.
+
+    score = calibration(weighted mean of the members' scores * (1 - number) * (1 - negation))
+
+where `number` and `negation` are learnt, and are 0 for a pair without that conflict.
+
+The calibration only rescales, so one method searches and explains exactly as it does alone. Over several
+columns it applies to the weighted score, and each column has its own fitted members.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from textkin.methods.base import Method, Role, State, Thresholds
+from textkin.methods.blend import BlendSpace
+from textkin.methods.calibration import CalibratedSpace, Calibration
+from textkin.methods.credit import Credit
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts, numbered
+from textkin.neighbours.hits import as_scores
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, warn
+from textkin.text.conflicts import signatures_of
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Mixture:
+    #: One for each member, adding up to 1.
+    weights: tuple[float, ...] = (1.0,)
+    #: The share of the score that each kind of conflict takes away.
+    number: float = 0.0
+    negation: float = 0.0
+
+    @property
+    def minds_conflicts(self) -> bool:
+        return bool(self.number or self.negation)
+
+    @property
+    def is_plain(self) -> bool:
+        return len(self.weights) == 1 and not self.minds_conflicts
+
+    def __call__(self, closeness: Floats, conflicts: Flags | None) -> Floats:
+        """`closeness` has a row for each member, and `conflicts` one for numbers and one for negation."""
+        mixed: Floats = np.array(self.weights) @ as_scores(closeness)
+        if conflicts is not None:
+            mixed = mixed * (1 - self.number * conflicts[0]) * (1 - self.negation * conflicts[1])
+        return mixed
+
+    def describe(self, specs: Sequence[str]) -> str:
+        terms = [f"{weight:.2f} {spec}" for weight, spec in zip(self.weights, specs, strict=True)]
+        costs = {"number": self.number, "negation": self.negation}
+        less = "".join(f", less {cost:.0%} for a {kind} conflict" for kind, cost in costs.items() if cost)
+        return (" + ".join(terms) if len(terms) > 1 else specs[0]) + less
+
+
+class Signatures:
+    """The numbers and the negation of each key, for finding the conflicts of many pairs at once."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        signatures = signatures_of(keys)
+        self.codes = np.stack([numbered([s.numbers for s in signatures]), [s.negated for s in signatures]])
+
+    def conflicts(self, a: Ints, b: Ints) -> Flags:
+        differ: Flags = self.codes[:, a] != self.codes[:, b]
+        return differ
+
+
+class Tuned(Method[Settings]):
+    name = "tuned"
+    settings_type = Settings
+    thresholds = Thresholds(match=0.5, one_to_one=0.5, dedupe=0.5, same=0.5, related=0.1)
+
+    #: The fitted members of each column.
+    columns: list[list[Method[Any]]]
+    mixture: Mixture
+    #: None leaves the score on its members' scale.
+    calibration: Calibration | None
+    #: The columns that it was tuned on, as `--on` spells them, if there were several.
+    on: str | None
+
+    @classmethod
+    def of(
+        cls,
+        columns: Sequence[Sequence[Method[Any]]],
+        mixture: Mixture = Mixture(),
+        calibration: Calibration | None = None,
+        on: str | None = None,
+    ) -> Self:
+        """With its members' thresholds, taken to its own scale. The members share their word lists."""
+        tuned = cls()
+        tuned._adopt([list(members) for members in columns], mixture, calibration, on)
+        tuned.word_lists = columns[0][0].word_lists
+        defaults = [asdict(member.thresholds) for member in columns[0]]
+        mixed = np.array(mixture.weights) @ np.array([list(cuts.values()) for cuts in defaults])
+        tuned.thresholds = Thresholds(*np.round(calibration(mixed) if calibration else mixed, 6).tolist())
+        return tuned
+
+    def _adopt(
+        self,
+        columns: list[list[Method[Any]]],
+        mixture: Mixture,
+        calibration: Calibration | None,
+        on: str | None,
+    ) -> None:
+        self.columns, self.mixture, self.calibration, self.on = columns, mixture, calibration, on
+        self.reads_original = any(member.reads_original for member in columns[0])
+        self.symmetric = all(member.symmetric for member in columns[0])
+
+    @property
+    def description(self) -> str:
+        """Its members and their weights."""
+        return self.mixture.describe([described(member) for member in self.columns[0]])
+
+    @property
+    def encodes(self) -> bool:
+        return self.mixture.is_plain and self.columns[0][0].encodes
+
+    def uncalibrated(self, column: int = 0) -> Method[Any]:
+        """One column's method, on its members' scale."""
+        members = self.columns[column]
+        plain = copy.copy(members[0]) if self.mixture.is_plain else Tuned.of([members], self.mixture)
+        plain.word_lists = self.word_lists
+        return plain
+
+    def _space(self, texts: Texts) -> Space:
+        spaces = [member._space(texts) for member in self.columns[0]]
+        space = spaces[0]
+        if not self.mixture.is_plain:
+            signatures = Signatures(texts.keys) if self.mixture.minds_conflicts else None
+
+            def combine(closeness: Floats, queries: Ints, documents: Ints) -> Floats:
+                conflicts = signatures.conflicts(queries, documents) if signatures else None
+                return self.mixture(closeness, conflicts)
+
+            # A conflict only lowers the weighted mean, so the default floors hold.
+            space = BlendSpace(spaces, combine)
+        return CalibratedSpace(space, self.calibration) if self.calibration else space
+
+    def _for_column(self, number: int, count: int) -> Method[Any]:
+        fits = count == len(self.columns)
+        if not fits and number == 0:
+            tuned_on = f"--on {self.on}" if self.on else "one text column"
+            warn(
+                f"This model was tuned on {tuned_on}, and this job compares {counted(count, 'column')}, "
+                "so its probabilities and thresholds may not hold. Use the same columns, or tune again."
+            )
+        return self if count == 1 else self.uncalibrated(number if fits else 0)
+
+    def _over_columns(self, space: Space) -> Space:
+        return CalibratedSpace(space, self.calibration, one_is_equal=True) if self.calibration else space
+
+    def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
+        return self.columns[0][0]._credit(a, b) if len(self.mixture.weights) == 1 else None
+
+    def _vectors(self, texts: Texts, role: Role) -> Any:
+        if not self.encodes:
+            raise TextkinError(
+                f"This tuned model ({self.description}) scores pairs and has no vectors. "
+                "`textkin methods` shows which methods encode."
+            )
+        return self.columns[0][0]._vectors(texts, role)
+
+    def _state(self) -> State:
+        values = {
+            "format": FORMAT,
+            "columns": len(self.columns),
+            "on": self.on,
+            "mixture": asdict(self.mixture),
+            "calibration": self.calibration and asdict(self.calibration),
+        }
+        parts = {
+            f"column{column + 1}-member{place + 1}": member
+            for column, members in enumerate(self.columns)
+            for place, member in enumerate(members)
+        }
+        return State(values, parts=parts)
+
+    def _restore(self, state: State) -> None:
+        values = state.values
+        if values["format"] > FORMAT:
+            raise TextkinError(
+                f"This tuned model has format {values['format']}, and this textkin reads up to format "
+                f"{FORMAT}. Upgrade textkin."
+            )
+        mixture = Mixture(**values["mixture"] | {"weights": tuple(values["mixture"]["weights"])})
+        columns = [
+            [state.parts[f"column{column + 1}-member{place + 1}"] for place in range(len(mixture.weights))]
+            for column in range(values["columns"])
+        ]
+        self._adopt(
+            columns, mixture, values["calibration"] and Calibration(**values["calibration"]), values["on"]
+        )
+
+
+def described(method: Method[Any]) -> str:
+    if not isinstance(method, Tuned):
+        return method.spec
+    return method.description if method.mixture.is_plain else f"({method.description})"

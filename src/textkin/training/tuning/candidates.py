@@ -1,0 +1,37 @@
+"""Which methods `tune` tries, and in what order."""
+
+from typing import Any
+
+from textkin.jobs.options import TextOptions, method_for
+from textkin.methods.base import Method
+from textkin.methods.registry import Entry, entries
+
+# The best of the cheap ones lead, so that the shortest budget still has them.
+_FIRST = ("tfidf", "static", "hybrid")
+
+
+def installed_methods(options: TextOptions) -> tuple[list[Method[Any]], dict[str, str]]:
+    """Those that need no download, resource or training, cheapest first, and what each other one needs."""
+    ready, skipped = [], {}
+    for entry in sorted(entries().values(), key=_place):
+        if not entry.installed:
+            skipped[entry.name] = f"needs textkin[{entry.extra}]"
+        elif entry.needs and not _is_downloaded(entry):
+            skipped[entry.name] = f"needs {entry.needs}"
+        else:
+            ready.append(method_for("tune", entry.name, options))
+    return ready, skipped
+
+
+def _place(entry: Entry) -> tuple[int, bool, bool, bool]:
+    lead = _FIRST.index(entry.name) if entry.name in _FIRST else len(_FIRST)
+    return lead, entry.family != "lexical", entry.needs is not None, entry.extra is not None
+
+
+def _is_downloaded(entry: Entry) -> bool:
+    if entry.extra != "transformer":
+        return False
+    from textkin.methods.pretrained.runtime.hub import _cached, _is_whole
+
+    checkpoint = _cached(entry.method_class()().settings.model)
+    return checkpoint is not None and _is_whole(checkpoint)

@@ -1,0 +1,172 @@
+"""Labelled examples in folds, and what a threshold would make of them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from textkin.evaluation.metrics import middle_of_best
+from textkin.evaluation.table_tasks import components
+from textkin.methods.tuned import Tuned
+from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, warn
+from textkin.training.tuning.rows import DistinctTexts, RowPairs
+
+FOLDS = 5
+FEWEST_OF_A_KIND = 3
+#: More groups than this are bundled, which bounds the tables of counts.
+MOST_GROUPS = 2000
+#: `same` decides each pair by itself. The others are the jobs, where pairs compete.
+Use = Literal["same", "match", "one_to_one", "dedupe"]
+
+
+def threshold_steps(count: int) -> Floats:
+    """Finer towards 0 and 1, where one-to-one matches and high precisions put their thresholds."""
+    steps: Floats = np.round(1 / (1 + np.exp(-np.linspace(-6, 6, count))), 4)
+    return steps
+
+
+@dataclass(kw_only=True)
+class Examples:
+    """Labelled pairs. Subclasses stand for a whole job."""
+
+    #: What messages call the data, and what it amounts to: "500 labelled pairs".
+    name: str
+    amount: str
+    pairs: RowPairs
+    texts: DistinctTexts
+    truth: Flags
+    #: Each pair's group. Its pairs are not independent, so they share a fold and are resampled together.
+    groups: Ints
+    fold_of_group: Ints
+    #: How many of the job's pairs each one stands for.
+    weights: Floats | None = None
+    #: The use that the reported figures are for.
+    use: Use = "same"
+    #: The method that a sheet was drawn for, and its scores.
+    given: tuple[Tuned, Floats] | None = None
+    steps: Floats = field(default_factory=lambda: threshold_steps(241))
+
+    @property
+    def folds(self) -> Ints:
+        return self.fold_of_group[self.groups]
+
+    @property
+    def whole_tables(self) -> bool:
+        """Whether a method is fitted on all the texts that it will ever score."""
+        return False
+
+    def counts(self, probabilities: Floats, thresholds: Floats, use: Use) -> Floats:
+        """For each threshold and each group: the pairs found rightly, found at all, and there to find."""
+        weights = np.ones(len(self.truth)) if self.weights is None else self.weights
+        true = np.bincount(self.groups, weights * self.truth).astype(np.float64)
+        return self._tally(probabilities, thresholds, weights, true)
+
+    def _tally(self, probabilities: Floats, thresholds: Floats, weights: Floats, true: Floats) -> Floats:
+        size = len(self.fold_of_group)
+        cells = np.searchsorted(thresholds, probabilities, "right") * size + self.groups
+        counts = np.empty((len(thresholds), size, 3))
+        for place, amounts in enumerate((weights * self.truth, weights)):
+            passing = np.bincount(cells, amounts, (len(thresholds) + 1) * size).reshape(-1, size)
+            counts[:, :, place] = np.cumsum(passing[:0:-1], axis=0)[::-1]
+        counts[:, :, 2] = true
+        return counts
+
+    def threshold(self, probabilities: Floats, curve: Floats, seen: Flags, precision: float | None) -> float:
+        """From the pairs that are `seen`, whose counts at each of `steps` are `curve`."""
+        if precision is not None:
+            return float(self.steps[step_for_precision(self.assured_precision(curve), curve, precision)])
+        return self._for_best_f1(probabilities, curve, seen)
+
+    def _for_best_f1(self, probabilities: Floats, curve: Floats, seen: Flags) -> float:
+        """Half the best F1 that the probabilities promise (Lipton, Elkan and Naryanaswamy, 2014).
+
+        The peak of the observed F1 jumps with single labels, and did worse on small samples.
+        """
+        order = np.flatnonzero(seen)[np.argsort(-probabilities[seen])]
+        weights = np.ones(len(order)) if self.weights is None else self.weights[order]
+        right = np.cumsum(weights * probabilities[order])
+        return max(round(float((right / (np.cumsum(weights) + right[-1])).max()), 3), 0.001)
+
+    def assured_precision(self, curve: Floats) -> Floats:
+        """Precision with one more mistake than was seen: 20 right out of 20 does not show 0.99."""
+        assured: Floats = curve[:, 0] / (
+            curve[:, 1] + (1 if self.weights is None else np.median(self.weights))
+        )
+        return assured
+
+
+def step_for_precision(assured: Floats, curve: Floats, wanted: float) -> int:
+    """The most recall at the wanted precision, or else at the best precision there is."""
+    first = int(np.argmax(assured >= min(wanted, assured.max())))
+    alike = np.flatnonzero(np.abs(curve[:, 1] - curve[first, 1]) < 1e-9)
+    return int(alike[len(alike) // 2])
+
+
+def f1_of(counts: Floats) -> Floats:
+    f1: Floats = 2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1e-12)
+    return f1
+
+
+def step_for_best_f1(curve: Floats) -> int:
+    """The peak of the observed F1, smoothed so that a broad hill beats a spike."""
+    return middle_of_best(np.convolve(np.pad(f1_of(curve), 2, "edge"), np.array([1.0, 2, 3, 2, 1]), "valid"))
+
+
+def check_classes(truth: Flags, name: str, remedy: str) -> None:
+    same = int(truth.sum())
+    if min(same, len(truth) - same) < FEWEST_OF_A_KIND:
+        one_class = ", so there is only one class" if same in (0, len(truth)) else ""
+        raise TextkinError(
+            f"{name} gives {counted(same, 'pair')} the same and {len(truth) - same:,} different{one_class}. "
+            f"Tuning needs {FEWEST_OF_A_KIND} or more of each. {remedy}"
+        )
+
+
+def groups_by_text(texts: DistinctTexts) -> Ints:
+    """Pairs that share a text, directly or through others, are one group."""
+    count = len(texts.a)
+    pairs, records = np.tile(np.arange(count), 2), np.concatenate([texts.a, texts.b])
+    filled = ~texts.blank[records]
+    joined = components(count + len(texts.records), pairs[filled], count + records[filled])[:count]
+    groups: Ints = np.unique(joined, return_inverse=True)[1]
+    sizes = np.bincount(groups)
+    if len(sizes) >= FOLDS and sizes.max() <= count / 2:
+        return groups % MOST_GROUPS
+    warn(
+        f"{sizes.max():,} of the {count:,} pairs are linked by shared texts, too many to keep together "
+        f"in one of {FOLDS} folds. They were split, so the figures may be too good."
+    )
+    by_first, by_second = (np.unique(side, return_inverse=True)[1] for side in (texts.a, texts.b))
+    usable = (found for found in (by_first, by_second) if np.bincount(found).max() <= count / FOLDS)
+    return next(usable, np.arange(count)) % MOST_GROUPS
+
+
+def deal_folds(groups: Ints, truth: Flags, size: int) -> Ints:
+    """A fold for each of `size` groups. The largest go first, each to the fold that most lacks its labels."""
+    labels = np.stack(
+        [np.bincount(groups, kind, size) / max(kind.sum(), 1) for kind in (truth, ~truth)], axis=1
+    )
+    shuffled = np.random.default_rng(0).permutation(size)
+    order = shuffled[np.argsort(-labels[shuffled].sum(axis=1), kind="stable")]
+    held, folds = [[0.0, 0.0] for _ in range(FOLDS)], np.empty(size, np.int64)
+    for group, (same, different) in zip(order.tolist(), labels[order].tolist(), strict=True):
+        costs = [same * ours + different * theirs + 1e-9 * (ours + theirs) for ours, theirs in held]
+        fold = folds[group] = costs.index(min(costs))
+        held[fold][0] += same
+        held[fold][1] += different
+    return folds
+
+
+def labelled_pairs(name: str, pairs: RowPairs, texts: DistinctTexts, truth: Flags) -> Examples:
+    groups = groups_by_text(texts)
+    return Examples(
+        name=name,
+        amount=counted(len(truth), "labelled pair"),
+        pairs=pairs,
+        texts=texts,
+        truth=truth,
+        groups=groups,
+        fold_of_group=deal_folds(groups, truth, int(groups.max()) + 1),
+    )

@@ -1,0 +1,197 @@
+"""Gold links and gold groups as examples: each row's nearest rows, judged by what the job would do with them.
+
+The neighbours are found without the labels, so a true pair that is not among them counts as missed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textkin.evaluation.metrics import group_pair_counts
+from textkin.evaluation.table_tasks import components
+from textkin.evaluation.tasks import GoldGroups, GoldLinks
+from textkin.jobs.comparison import Comparison
+from textkin.jobs.side import Side
+from textkin.methods.registry import load
+from textkin.neighbours.hits import Hits
+from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, muted, note, warn
+from textkin.text.word_lists import WordLists
+from textkin.training.tuning.examples import (
+    FOLDS,
+    MOST_GROUPS,
+    Examples,
+    Use,
+    check_classes,
+    deal_folds,
+    step_for_best_f1,
+    threshold_steps,
+)
+from textkin.training.tuning.rows import RowPairs
+
+_LINK_NEIGHBOURS, _FEWEST_NEIGHBOURS, _MOST_PAIRS = 8, 3, 200_000
+_LOWEST_SCORE = 0.05
+# Beyond this many pairs of rows, a search by meaning would take much of the budget.
+_MOST_FOR_MEANING = 2e8
+
+
+@dataclass(kw_only=True)
+class _Gold(Examples):
+    @property
+    def whole_tables(self) -> bool:
+        return True
+
+    def _for_best_f1(self, probabilities: Floats, curve: Floats, seen: Flags) -> float:
+        return float(self.steps[step_for_best_f1(curve)])
+
+
+@dataclass(kw_only=True)
+class LinkExamples(_Gold):
+    #: How many true links each group has.
+    true: Floats
+
+    def counts(self, probabilities: Floats, thresholds: Floats, use: Use) -> Floats:
+        left, right = self.pairs.left_rows, self.pairs.right_rows
+        order = np.lexsort((right, left, -probabilities))
+        proposed = np.ones(len(order)) if use in ("same", "dedupe") else np.zeros(len(order))
+        if use == "match":
+            proposed[order[np.unique(left[order], return_index=True)[1]]] = 1
+        elif use == "one_to_one":
+            taken: set[int] = set()
+            for place, a, b in zip(
+                order.tolist(), left[order].tolist(), (~right[order]).tolist(), strict=True
+            ):
+                if a not in taken and b not in taken:
+                    taken.update((a, b))
+                    proposed[place] = 1
+        return self._tally(probabilities, thresholds, proposed, self.true)
+
+
+@dataclass(kw_only=True)
+class GroupExamples(_Gold):
+    #: Each row's true cluster, each cluster's group, and the first row that equals each row.
+    clusters: Ints
+    group_of_cluster: Ints
+    originals: Ints
+
+    def counts(self, probabilities: Floats, thresholds: Floats, use: Use) -> Floats:
+        """Over all the pairs within the groups that dedupe would form."""
+        from textkin.kernels.groups import claim_groups
+
+        size, sizes = len(self.fold_of_group), np.bincount(self.originals, minlength=len(self.clusters))
+        counts = np.empty((len(thresholds), size, 3))
+        for place, threshold in enumerate(thresholds):
+            passing = np.flatnonzero(probabilities >= threshold)
+            a, b, scores = (
+                self.pairs.left_rows[passing],
+                self.pairs.right_rows[passing],
+                probabilities[passing],
+            )
+            pulls = (np.bincount(one, scores * sizes[other], len(sizes)) for one, other in ((a, b), (b, a)))
+            order = np.argsort(-np.round(sizes + next(pulls) + next(pulls), 4), kind="stable")
+            heads = np.full(len(sizes), -1)
+            claim_groups(a.astype(np.int32), b.astype(np.int32), scores, order, heads, np.zeros(len(sizes)))
+            by_cluster = group_pair_counts(heads[self.originals], self.clusters)
+            counts[place] = np.stack(
+                [np.bincount(self.group_of_cluster, c, size) for c in by_cluster.T], axis=1
+            )
+        return counts
+
+
+def _neighbours(left: Side, right: Side | None, k: int, word_lists: WordLists) -> tuple[Hits, Comparison]:
+    """The nearest by spelling, and half as many by meaning. Exact copies of a row are left to the caller."""
+    k = max(min(k, _MOST_PAIRS // len(left)), _FEWEST_NEIGHBOURS)
+    searches = {"static": (k + 1) // 2} if len(left) * len(right or left) <= _MOST_FOR_MEANING else {}
+    found = []
+    for name, depth in (searches | {"tfidf": k}).items():
+        method = load(name)
+        method.word_lists = word_lists
+        with muted():
+            comparison = Comparison(method, left, right, strict=False)
+            found.append(comparison.candidates(depth, _LOWEST_SCORE))
+    return Hits.joined(found).distinct(), comparison
+
+
+def _bundled(numbers: Ints, name: str) -> Ints:
+    """Each true entity's group."""
+    entities: Ints = np.unique(numbers, return_inverse=True)[1]
+    if entities.max() + 1 < FOLDS:
+        raise TextkinError(
+            f"{name} has only {counted(int(entities.max()) + 1, 'true group')}, and cross-validation needs "
+            f"{FOLDS}. Give it more."
+        )
+    return entities % MOST_GROUPS
+
+
+def link_examples(task: GoldLinks, word_lists: WordLists, one_to_one: bool) -> LinkExamples:
+    hits, comparison = _neighbours(task.left, task.right, _LINK_NEIGHBOURS, word_lists)
+    # The search saw each distinct row once. Copies have their own links, so they come back in.
+    for items, swap in ((comparison.left, False), (comparison.right, True)):
+        ours, theirs = (hits.documents, hits.queries) if swap else (hits.queries, hits.documents)
+        copies = items.sizes[items.of_row[ours]]
+        copies = np.minimum(copies, _LINK_NEIGHBOURS) if swap else copies
+        ends = items.rows(items.of_row[ours], copies), np.repeat(theirs, copies)
+        hits = Hits(ends[swap], ends[not swap], np.repeat(hits.closeness, copies))
+    pairs = RowPairs(task.left, task.right, hits.queries, hits.documents)
+    truth = task.holds(hits.queries, hits.documents)
+    check_classes(truth, f"Among each row's nearest rows, {task.name}", "Check --on and the ids.")
+    note(
+        f"Each left row is judged on its nearest right rows: {counted(len(truth), 'pair')}, which hold "
+        f"{int(truth.sum()):,} of the {counted(len(task.left_rows), 'true link')}."
+    )
+    _warn_of_partial_gold(task, hits)
+    rows = len(task.left)
+    entities = components(rows + len(task.right), task.left_rows, rows + task.right_rows)[:rows]
+    group_of_row = _bundled(entities, task.name)
+    groups, size = group_of_row[hits.queries], int(group_of_row.max()) + 1
+    return LinkExamples(
+        name=task.name,
+        amount=counted(len(task.left_rows), "gold link"),
+        pairs=pairs,
+        texts=pairs.distinct_texts(word_lists),
+        truth=truth,
+        groups=groups,
+        fold_of_group=deal_folds(groups, truth, size),
+        use="one_to_one" if one_to_one else "match",
+        steps=threshold_steps(121),
+        true=np.bincount(group_of_row[task.left_rows], minlength=size).astype(np.float64),
+    )
+
+
+def _warn_of_partial_gold(task: GoldLinks, hits: Hits) -> None:
+    """Links for only some of the rows would make every other good match a mistake."""
+    best = hits.best(1)
+    linked = np.isin(best.queries, task.left_rows)
+    if linked.any():
+        doubtful = int((best.closeness[~linked] >= np.median(best.closeness[linked])).sum())
+        if doubtful > linked.sum() / 2:
+            warn(
+                f"{counted(doubtful, 'left row')} in no link match as closely as the linked ones do, and "
+                f"count as mistakes. If {task.name} covers only some rows, keep only those in the left table."
+            )
+
+
+def group_examples(task: GoldGroups, word_lists: WordLists) -> GroupExamples:
+    largest = int(np.bincount(task.clusters).max())
+    hits, comparison = _neighbours(task.records, None, max(_LINK_NEIGHBOURS, largest), word_lists)
+    pairs = RowPairs(task.records, None, hits.queries, hits.documents)
+    truth = task.holds(hits.queries, hits.documents)
+    check_classes(truth, f"Among each row's nearest rows that are not equal, {task.name}", "Check --on.")
+    note(f"Each row is judged on its nearest rows: {counted(len(truth), 'pair')}.")
+    group_of_cluster = _bundled(np.arange(task.clusters.max() + 1), task.name)
+    groups, items = group_of_cluster[task.clusters[hits.queries]], comparison.left
+    return GroupExamples(
+        name=task.name,
+        amount=f"{counted(len(task.records), 'row')} in gold groups",
+        pairs=pairs,
+        texts=pairs.distinct_texts(word_lists),
+        truth=truth,
+        groups=groups,
+        fold_of_group=deal_folds(groups, truth, int(group_of_cluster.max()) + 1),
+        use="dedupe",
+        steps=threshold_steps(49)[8:-4],
+        clusters=task.clusters,
+        group_of_cluster=group_of_cluster,
+        originals=np.where(items.of_row < 0, np.arange(len(task.records)), items.first_rows[items.of_row]),
+    )

@@ -1,0 +1,126 @@
+"""Choose among the methods and their blends by cross-validation, with any folds held out of it.
+
+The measure is the Brier score, the mean squared error of the probabilities. It is far steadier on a few
+hundred pairs than F1 or accuracy, which move with each pair that crosses the threshold.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from textkin.methods.calibration import Calibration
+from textkin.methods.tuned import Mixture
+from textkin.support.arrays import Flags, Floats, Ints
+from textkin.training.tuning.examples import FOLDS, Examples
+from textkin.training.tuning.fitting import fit_calibration, fit_mixture
+from textkin.training.tuning.trials import Trial
+
+# A handful of coefficients gains nothing from more pairs than this.
+_MOST_TO_FIT = 20_000
+# Methods within this factor of each other count as equally fast.
+_SPEED_STEP = 6
+# One method searches exactly and a blend does not, so an equally fast blend must win by this much.
+_BLEND_MARGIN = 0.001
+
+
+@dataclass(frozen=True)
+class Candidate:
+    #: The trials that it may draw on.
+    pool: tuple[int, ...]
+    blends: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    members: list[int]
+    mixture: Mixture
+    calibration: Calibration
+
+
+class Selection:
+    def __init__(self, examples: Examples) -> None:
+        self.examples, self.folds = examples, examples.folds
+        self.conflicts, self.equal = examples.texts.conflicts, examples.texts.equal
+        self.sample = np.sort(np.random.default_rng(0).permutation(len(self.folds))[:_MOST_TO_FIT])
+        self.trials: list[Trial] = []
+        self._fits: dict[tuple[Candidate, frozenset[int]], Fit] = {}
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Each method, a blend of all, and a blend of the fast ones if some are slow."""
+        every = range(len(self.trials))
+        singles = [Candidate((at,)) for at in every]
+        if self.examples.given and len(self.trials) == 1:
+            return singles  # a blend would pair the rows otherwise than the sheet's job did
+        lists = self.trials[0].columns[0].word_lists
+        pool = tuple(at for at in every if self.trials[at].columns[0].word_lists == lists)
+        pools = dict.fromkeys([tuple(at for at in pool if not self._slowness(at)), pool])
+        return singles + [Candidate(p, True) for p in pools if len(p) > (self.conflicts is None)]
+
+    def _slowness(self, trial: int) -> int:
+        """Nothing counts as faster than tfidf: others may score a pair sooner, but none searches sooner."""
+        seconds = {trial.name: trial.seconds for trial in self.trials}
+        fastest = seconds.get("tfidf", min(seconds.values()))
+        return int(math.log(max(self.trials[trial].seconds / fastest, 1), _SPEED_STEP))
+
+    def fit(self, candidate: Candidate, *held_out: int) -> Fit:
+        key = candidate, frozenset(held_out)
+        if key not in self._fits:
+            seen = self.sample[~np.isin(self.folds[self.sample], held_out)]
+            truth, members, mixture = self.examples.truth[seen], list(candidate.pool), Mixture()
+            if candidate.blends:
+                chosen, mixture = fit_mixture(self._scores(members, seen), self._conflicts(seen), truth)
+                members = [members[at] for at in chosen]
+            mixed = mixture(self._scores(members, seen), self._conflicts(seen))
+            self._fits[key] = Fit(members, mixture, fit_calibration(mixed, truth))
+        return self._fits[key]
+
+    def _scores(self, members: list[int], places: Ints) -> Floats:
+        return np.stack([self.trials[member].scores[places] for member in members])
+
+    def _conflicts(self, places: Ints) -> Flags | None:
+        return None if self.conflicts is None else self.conflicts[:, places]
+
+    def probabilities(self, fit: Fit, places: Ints | None = None) -> Floats:
+        places = np.arange(len(self.folds)) if places is None else places
+        mixed = fit.mixture(self._scores(fit.members, places), self._conflicts(places))
+        return np.where(self.equal[places], 1.0, np.round(fit.calibration(np.round(mixed, 6)), 6))
+
+    def out_of_fold(self, candidate: Candidate, places: Ints, *held_out: int) -> Floats:
+        """Each pair's probability from a fit that saw neither its fold nor those held out."""
+        probabilities = np.empty(len(places))
+        for fold in np.unique(self.folds[places]).tolist():
+            inside = self.folds[places] == fold
+            probabilities[inside] = self.probabilities(self.fit(candidate, fold, *held_out), places[inside])
+        return probabilities
+
+    def losses(self, candidate: Candidate, *held_out: int) -> Floats:
+        """The Brier score in shares, one for each group outside the folds held out."""
+        places = self.sample[~np.isin(self.folds[self.sample], held_out)]
+        errors = (self.out_of_fold(candidate, places, *held_out) - self.examples.truth[places]) ** 2
+        return np.bincount(np.unique(self.examples.groups[places], return_inverse=True)[1], errors) / len(
+            places
+        )
+
+    def prepare(self, candidate: Candidate) -> None:
+        """Make now, while the clock is watched, every fit that choosing will ask for."""
+        for fold in range(FOLDS):
+            for other in range(fold + 1):
+                self.fit(candidate, fold, other)
+
+    def choose(self, *held_out: int) -> tuple[Candidate, Candidate]:
+        """The fastest and simplest within one standard error of the best, and the best itself."""
+        losses = {candidate: self.losses(candidate, *held_out) for candidate in self.candidates}
+        best = min(losses, key=lambda candidate: losses[candidate].sum())
+
+        totals = {candidate: float(shares.sum()) for candidate, shares in losses.items()}
+        speeds = {c: max(map(self._slowness, self.fit(c, *held_out).members)) for c in losses}
+
+        def noise(candidate: Candidate) -> float:
+            gaps = losses[candidate] - losses[best]
+            return float(gaps.std() * math.sqrt(len(gaps)))
+
+        tied = [candidate for candidate in losses if totals[candidate] - totals[best] <= noise(candidate)]
+        fastest = [candidate for candidate in tied if speeds[candidate] == min(map(speeds.__getitem__, tied))]
+        return min(fastest, key=lambda candidate: totals[candidate] + _BLEND_MARGIN * candidate.blends), best
