@@ -4,7 +4,7 @@
 
 Each is the step of 0.05 with the best mean over several sets. `match`, `one_to_one` and `dedupe` use F1 on
 the dev half of the entities; `match` has half of the right table removed. `same` and `related` use balanced
-accuracy on dev splits: `same` is a true match or an STS-B rating of 4 or more, `related` a rating of 2 or more.
+accuracy on dev splits: `same` is a true match or an STS-B rating of 4 or more, `related` a rating from 2.
 """
 
 import sys

@@ -7,6 +7,7 @@ from typer import Argument, Option
 import textkin
 from textkin.cli import options as shared
 from textkin.cli.output import print_explanation, print_json, print_rows
+from textkin.methods.registry import DEFAULTS
 
 
 def compare(
@@ -28,7 +29,7 @@ def compare(
     results = textkin.compare(
         text_a,
         text_b,
-        [*(method or [None])],
+        method or [DEFAULTS["compare"]],
         explain=explain,
         synonyms=synonyms,
         stopwords=stopwords,

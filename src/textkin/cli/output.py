@@ -83,6 +83,4 @@ def _print_explanations(result: "Result[Any]") -> None:
     for score, explanation in explained[:_MOST_EXPLAINED_ON_SCREEN]:
         print_explanation(f"score {score:.3f}", explanation, in_full=False)
     if len(explained) > _MOST_EXPLAINED_ON_SCREEN:
-        note(
-            f"Showing {_MOST_EXPLAINED_ON_SCREEN} of {len(explained):,} explanations. -o FILE writes them all."
-        )
+        note(f"Showing {_MOST_EXPLAINED_ON_SCREEN} of {len(explained):,} explanations; -o writes all.")

@@ -255,6 +255,7 @@ def embed(
     role: Annotated[
         str, Option(metavar="document|query", help="For methods that encode these apart.")
     ] = "document",
+    overwrite_input: shared.OverwriteInput = False,
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
@@ -269,7 +270,7 @@ def embed(
     from textkin.jobs.embed import check_vector_path, write_vectors
 
     check_vector_path(output)
-    check_destination(output, _inputs(context))
+    check_destination(output, _inputs(context), overwrite_input)
     vectors = textkin.embed(file, on=on, method=method, role=cast(Any, role), **common_options(context))
     write_vectors(vectors, output)
     note(f"Wrote {counted(vectors.shape[0], 'vector')} of {vectors.shape[1]:,} dimensions to {output}.")

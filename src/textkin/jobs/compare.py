@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 
 import numpy as np
 
@@ -71,7 +71,7 @@ def compare(
                 "and for two lists use match."
             )
         check_text_length(text)
-    with running("compare", Options(**options), TextOptions):
+    with running("compare", cast(Options, options), TextOptions):
         if isinstance(method, Sequence) and not isinstance(method, str):
             return [_similarity(a, b, method_for("compare", spec, options), explain) for spec in method]
         return _similarity(a, b, method_for("compare", method, options), explain)

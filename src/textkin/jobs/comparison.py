@@ -11,10 +11,10 @@ from textkin.jobs.side import Side
 from textkin.jobs.weighted_columns import WeightedColumns
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Pairing
-from textkin.methods.texts import first_places, numbered
+from textkin.methods.texts import numbered
 from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.neighbours.space import Space
-from textkin.support.arrays import Floats, Ints
+from textkin.support.arrays import Floats, Ints, first_places
 from textkin.support.progress import progress
 from textkin.text.conflicts import conflicts_between, signatures_of
 

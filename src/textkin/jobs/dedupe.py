@@ -78,8 +78,9 @@ class DedupeResult(LinkResult[Member]):
             fields = {name: [values[row] for row in kept] for name, values in fields.items()}
         super().__init__(Member, fields, [source])
         self._comparison, self.threshold, self.method = comparison, threshold, comparison.method.spec
+        groups = len(np.unique(heads[copies]))
         self.summary = (
-            f"Found {counted(len(copies), 'duplicate')} in {counted(len(np.unique(heads[copies])), 'group')} among "
+            f"Found {counted(len(copies), 'duplicate')} in {counted(groups, 'group')} among "
             f"{counted(len(side), 'row')} with {self.method} at {threshold:g} or more; "
             f"{len(side) - len(copies):,} to keep."
             + conflict_remark(conflicts, "duplicate", " (--strict keeps them apart)")
@@ -107,7 +108,9 @@ class DedupeResult(LinkResult[Member]):
         theirs = side.table.columns
         if len(self) < len(side):
             theirs = {name: [cells[row] for row in self._fields["row"]] for name, cells in theirs.items()}
-        ours = self._own(*(() if side.id_column == "id" else ("id",)), "group", "keep", "score", "conflict")
+        if side.has_id_named_id and "id" not in theirs:
+            theirs = {"id" if name == side.id_column else name: cells for name, cells in theirs.items()}
+        ours = self._own(*(() if side.has_id_named_id else ("id",)), "group", "keep", "score", "conflict")
         return theirs | without_clashes(ours, theirs)
 
 

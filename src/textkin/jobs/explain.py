@@ -56,6 +56,8 @@ def _explain_batch(
         words = words_in(a, a_keys[pair]), words_in(b, b_keys[pair])
         if credits is not None:
             yield _by_credit(a, b, align(*words, likeness_in_spelling), credits[pair], float(scores[pair]))
+        elif not any(words):
+            yield Explanation(a, b, (), additive=True)
         else:
             yield _by_removal(pairing, a, b, *words)
 

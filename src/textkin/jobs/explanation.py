@@ -58,8 +58,8 @@ class Explanation:
     def segments(self, side: Literal["a", "b"]) -> Iterator[tuple[str, Kind | None]]:
         """One original text in pieces, each with the kind of its word, or None between words."""
         text, done = getattr(self, side), 0
-        for start, end, kind in sorted(
-            (*span, p.kind) for p in self.parts for span in getattr(p, f"{side}_spans")
+        for (start, end), kind in sorted(
+            (span, p.kind) for p in self.parts for span in getattr(p, f"{side}_spans")
         ):
             if start > done:
                 yield text[done:start], None
@@ -89,7 +89,7 @@ class Explanation:
         return "; ".join(f"{kind}: {_shortened(words)}" for kind, words in sections.items() if words)
 
     def to_dict(self) -> dict[str, Any]:
-        parts = {
+        parts: dict[str, Any] = {
             kind: [{k: v for k, v in asdict(p).items() if k != "kind"} for p in self._of(kind)]
             for kind in KINDS
         }

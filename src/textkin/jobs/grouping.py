@@ -8,13 +8,13 @@ import numpy as np
 
 from textkin.jobs.comparison import Comparison
 from textkin.neighbours.hits import Hits, as_scores
-from textkin.support.arrays import Floats, Ints
+from textkin.support.arrays import Floats, Ints, sums_at
 from textkin.support.notices import note
 from textkin.support.progress import progress
 
 # The links held in memory, at 16 bytes each: this many, and some more for each item.
 _LINKS, _LINKS_PER_ITEM = 8_000_000, 20
-_SAMPLE = 500
+_SAMPLE = 200
 _LARGEST_ROUND = 4096
 
 
@@ -24,12 +24,10 @@ def form_groups(comparison: Comparison, threshold: float) -> tuple[Ints, Floats]
     heads, best = np.full(len(items), -1), np.zeros(len(items))
     links = _all_links(comparison, threshold)
     if links is None:
-        note(
-            "Too many pairs are similar to hold at once, so representatives were chosen from a sample's links."
-        )
+        note("Too many pairs are similar to hold at once, so a sample decided which rows lead.")
         _claim_in_rounds(comparison, threshold, heads, best)
     else:
-        # A copy is a link with score 1, so a spelling that many rows share tends to lead.
+        # A copy is a link with score 1, so a common spelling tends to lead.
         strength = items.sizes + _pull(links.queries, links.documents, links.closeness, items.sizes)
         strength += _pull(links.documents, links.queries, links.closeness, items.sizes)
         _claim(links, _strongest_first(strength), heads, best)
@@ -37,7 +35,7 @@ def form_groups(comparison: Comparison, threshold: float) -> tuple[Ints, Floats]
 
 
 def _pull(ends: Ints, others: Ints, scores: Floats, sizes: Ints) -> Floats:
-    return np.bincount(ends, scores * sizes[others], len(sizes))
+    return sums_at(ends, scores * sizes[others], len(sizes))
 
 
 def _strongest_first(strength: Floats) -> Ints:
@@ -47,8 +45,8 @@ def _strongest_first(strength: Floats) -> Ints:
 def _claim(links: Hits, order: Ints, heads: Ints, best: Floats) -> None:
     from textkin.kernels.groups import claim_groups
 
-    ends = (np.ascontiguousarray(end, np.int32) for end in links[:2])
-    claim_groups(*ends, links.closeness, order, heads, best)
+    firsts, seconds = (np.ascontiguousarray(end, np.int32) for end in (links.queries, links.documents))
+    claim_groups(firsts, seconds, links.closeness, order, heads, best)
 
 
 def _links(

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from textkin.methods.pairing import BLANK
-from textkin.methods.texts import first_places
 from textkin.neighbours.hits import Hits
-from textkin.support.arrays import Ints
+from textkin.support.arrays import Ints, first_places
 from textkin.support.sparse import ranges, starts_of
 
 

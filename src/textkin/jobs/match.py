@@ -100,7 +100,7 @@ class MatchResult(LinkResult[Match]):
         for prefix, side in (("left", self._comparison.left_side), ("right", self._comparison.right_side)):
             rows = self._fields[f"{prefix}_row"]
             for name, cells in side.table.columns.items():
-                if not name == side.id_column == "id":
+                if not (name == side.id_column and side.has_id_named_id):
                     theirs[f"{prefix}_{name}"] = [None if row is None else cells[row] for row in rows]
         ours = self._own("left_id", "right_id", "score", "rank", "margin", "conflict")
         reasons = {name: ours.pop(name) for name in ("explanation", "highlight") if name in ours}

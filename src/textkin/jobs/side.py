@@ -37,6 +37,11 @@ class Side:
     def __len__(self) -> int:
         return len(self.table)
 
+    @property
+    def has_id_named_id(self) -> bool:
+        """Then the output's id column would only repeat it."""
+        return self.id_column is not None and self.id_column.strip().lower() == "id"
+
     def text(self, row: int) -> str:
         """A row's compared columns, for showing."""
         return COLUMN_SEPARATOR.join(cell_text(self.table.columns[name][row]) for name in self.on)
@@ -50,8 +55,8 @@ def joined_texts(side: Side) -> list[str]:
         times = weight / lightest
         if abs(times - round(times)) > 1e-6 or times > _MOST_REPEATS:
             raise TextkinError(
-                f"Here a column's weight is how often its text is repeated, so it must be a whole multiple of "
-                f"the lightest, up to {_MOST_REPEATS}, as in title:2,text. {name!r} weighs {times:g} times as much."
+                "Here a weight is how often a column's text is repeated, so it must be a whole multiple of "
+                f"the lightest, up to {_MOST_REPEATS}, as in title:2,text. {name!r} is {times:g} times it."
             )
         columns += [side.table.texts(name)] * round(times)
     return (

@@ -13,7 +13,7 @@ import numpy as np
 
 from textkin.methods.pairing import BLANK, Pairing
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
-from textkin.neighbours.shortlist import SHORTLIST, rescoring_finder
+from textkin.neighbours.shortlist import rescoring_finder
 from textkin.neighbours.space import Finder, Space
 from textkin.neighbours.sparse import CosineSpace
 from textkin.support.arrays import Floats, Ints
@@ -56,8 +56,7 @@ class WeightedColumns(Space):
         self.mutual = all(pairing.mutual for pairing in pairings)
         self.few_pairs = min(pairing.few_pairs for pairing in pairings)
         self.caveat = next((pairing.caveat for pairing in pairings if pairing.caveat), None)
-        # A scorer too slow for all pairs says so by how few it would rather score.
-        self.needs_shortlists = self.few_pairs <= SHORTLIST**2
+        self.is_slow = any(pairing.is_slow for pairing in pairings)
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         total = np.zeros(len(queries))
@@ -86,7 +85,7 @@ class WeightedColumns(Space):
         return CosineSpace(side_by_side(parts))
 
     def finder(self, documents: Ints, threshold: float) -> Finder:
-        if self.needs_shortlists:
+        if self.is_slow:
             return rescoring_finder(self, self.columns, documents)
         if self._as_one_vector is None:
             return super().finder(documents, threshold)

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from textkin.support.notices import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Inside a kernel this is a plain int64. A literal or an unsigned argument would compile its callee once more.
+as_int = cast(Callable[[Any], int], np.int64)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textkin.kernels.compile import kernel
+from textkin.kernels.compile import as_int, kernel
 from textkin.support.arrays import Array
 
 HASH_START, HASH_FACTOR = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
@@ -14,7 +14,7 @@ TRIGRAM, CHARACTER, CHARACTER_PAIR = 1, 2, 3
 def _hash(points: Array, start: int, stop: int, kind: int) -> np.uint64:
     state = HASH_START + np.uint64(kind)
     for at in range(start, stop):
-        state = (state ^ np.uint64(points[at])) * HASH_FACTOR
+        state = (state ^ np.uint64(max(points[at], 32))) * HASH_FACTOR  # a newline pads as a space does
         state ^= state >> np.uint64(29)
     return (((state * HASH_FACTOR) >> np.uint64(3)) << np.uint64(3)) | np.uint64(kind)
 
@@ -34,22 +34,22 @@ def hash_grams(points: Array, starts: Array, lengths: Array, n: int, kind: int, 
 def hash_recipe(
     points: Array, starts: Array, lengths: Array, unspaced: Array, stems: Array, hashes: Array
 ) -> None:
-    """Hash a word's stem and trigrams, or a run's characters and pairs. Spaces surround each unit."""
+    """Hash a word's stem and trigrams, or a run's characters and pairs. White space surrounds each unit."""
     filled = 0
     for unit in range(len(starts)):
         start, stop = starts[unit], starts[unit] + lengths[unit]
         if unspaced[unit]:
             for at in range(start, stop):
-                hashes[filled] = _hash(points, at, at + 1, np.int64(CHARACTER))  # type: ignore[arg-type]
+                hashes[filled] = _hash(points, at, at + 1, as_int(CHARACTER))
                 filled += 1
             for at in range(start, stop - 1):
-                hashes[filled] = _hash(points, at, at + 2, np.int64(CHARACTER_PAIR))  # type: ignore[arg-type]
+                hashes[filled] = _hash(points, at, at + 2, as_int(CHARACTER_PAIR))
                 filled += 1
         else:
             hashes[filled] = stems[unit]
             filled += 1
             for at in range(start, stop):
-                hashes[filled] = _hash(points, at - 1, at + 2, np.int64(TRIGRAM))  # type: ignore[arg-type]
+                hashes[filled] = _hash(points, at - 1, at + 2, as_int(TRIGRAM))
                 filled += 1
 
 
@@ -62,7 +62,7 @@ def number_hashes(hashes: Array, slots: Array, distinct: Array, numbers: Array) 
     mask, found = len(slots) - 1, 0
     for at in range(len(hashes)):
         value = hashes[at]
-        slot = np.int64(value >> np.uint64(32)) & mask
+        slot = as_int(value >> np.uint64(32)) & mask
         while slots[slot] >= 0 and distinct[slots[slot]] != value:
             slot = (slot + 1) & mask
         if slots[slot] < 0:

@@ -4,7 +4,7 @@ so that comparing hits ranks by score and breaks ties by row order.
 
 import numpy as np
 
-from textkin.kernels.compile import kernel
+from textkin.kernels.compile import as_int, kernel
 from textkin.support.arrays import Array
 
 SCALE = 1e6
@@ -13,7 +13,7 @@ LAST_DOCUMENT = 2**31 - 1
 
 @kernel
 def pack(score: float, document: int) -> int:
-    return (np.int64(np.rint(score * SCALE)) << 31) | (LAST_DOCUMENT - document)  # type: ignore[return-value]
+    return (as_int(np.rint(score * SCALE)) << 31) | (LAST_DOCUMENT - document)
 
 
 @kernel

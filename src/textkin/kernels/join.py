@@ -17,7 +17,7 @@ bounds hold: they are then prefix filtering.
 
 import numpy as np
 
-from textkin.kernels.compile import compiled, kernel
+from textkin.kernels.compile import as_int, compiled, kernel
 from textkin.kernels.heap import LAST_DOCUMENT, SCALE, keep, pack
 from textkin.support.arrays import Array
 
@@ -33,7 +33,7 @@ LARGEST_BLOCK = 2**16
 def index_block(
     starts: Array, columns: Array, values: Array, documents: Array, bound: float, width: int
 ) -> tuple[Array, Array]:
-    """Posting lists of the entries whose rest reaches `bound`, each by falling rest, and where each starts."""
+    """Posting lists of the entries whose rest reaches `bound`, by falling rest, and where each starts."""
     level_cursors = np.zeros(LEVELS + 2, np.int32)
     list_starts = np.zeros(width + 2, np.int32)
     by_level, features = np.empty(0, POSTING), np.zeros(0, np.int32)
@@ -110,13 +110,13 @@ def join_block(
         square, count, work = 1.0 + SLACK, 0, 0
         for entry in range(starts[query], starts[query + 1]):
             at, stop = np.uint64(list_starts[columns[entry]]), np.uint64(list_starts[columns[entry] + 1])
-            if k and count >= k and work + np.int64(stop - at) > 64 * k + count:
+            if k and count >= k and work + as_int(stop - at) > 64 * k + count:
                 # Before more long lists, score the K most promising documents to raise the threshold.
-                size = np.int64(0)
+                size = as_int(0)
                 for place in range(count):
                     if touched[place] < limit and (size < k or sums[touched[place]] * SCALE > heap[0] >> 31):
                         size = keep(
-                            heap, size, pack(np.float64(sums[touched[place]]), np.int64(touched[place]))
+                            heap, size, pack(np.float64(sums[touched[place]]), as_int(touched[place]))
                         )
                 worst = np.inf if size == k else 0.0
                 for place in range(size):
@@ -131,7 +131,7 @@ def join_block(
             square -= np.float64(value) ** 2
             if value <= 0:
                 continue
-            work -= np.int64(at)
+            work -= as_int(at)
             while at < stop and postings[at].level >= opening_level:
                 document = postings[at].document
                 touched[count] = document
@@ -142,9 +142,9 @@ def join_block(
                 document = postings[at].document
                 sums[document] += min(value * postings[at].value, sums[document] * np.float32(1e38))
                 at += np.uint64(1)
-            work += np.int64(at)
+            work += as_int(at)
 
-        skipped, size, survivors = threshold * bound_share + SLACK, np.int64(0), 0
+        skipped, size, survivors = threshold * bound_share + SLACK, as_int(0), 0
         for place in range(count):
             document = touched[place]
             touched[survivors] = document

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textkin.kernels.compile import compiled, kernel
+from textkin.kernels.compile import as_int, compiled, kernel
 from textkin.kernels.heap import SCALE, keep, pack
 from textkin.support.arrays import Array
 
@@ -17,7 +17,7 @@ def invert(
     listed: Array,
     weights: Array,
 ) -> None:
-    """Fill each feature's list of documents and weights. `list_starts` is zeros, two longer than the width."""
+    """Fill each feature's list of documents and weights. `list_starts` is width + 2 zeros."""
     for row in documents:
         for entry in range(starts[row], starts[row + 1]):
             list_starts[columns[entry] + 2] += 1
@@ -61,7 +61,7 @@ def search_postings(
             else:
                 for at in range(np.uint64(list_starts[feature]), np.uint64(list_starts[feature + 1])):
                     sums[listed[at]] += value * weights[at]
-        floor, size = threshold, np.int64(0)
+        floor, size = threshold, as_int(0)
         for document in range(len(sums)):
             if sums[document] >= floor:
                 hit = pack(sums[document], document)

@@ -122,7 +122,7 @@ class Method(ABC, Generic[SettingsType]):
         )
 
     def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
-        """For pairs of keys, if the score is a sum over their characters. None gets the generic explanation."""
+        """For pairs of keys, if the score is a sum over their characters; else None."""
         return None
 
     def _for_column(self, number: int, count: int) -> "Method[Any]":

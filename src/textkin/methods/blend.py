@@ -33,6 +33,7 @@ class BlendSpace(Space):
         self.members, self.combine = members, combine
         self.floors = floors or (lambda threshold: [threshold] * len(members))
         self.mutual = all(member.mutual for member in members)
+        self.is_slow = any(member.is_slow for member in members)
         self.few_pairs = min(member.few_pairs for member in members)
         self.caveat = f"To rank, the blend rescored the best {SHORTLIST} or more from each of its members."
 

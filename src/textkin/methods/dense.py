@@ -33,7 +33,7 @@ VectorSettingsType = TypeVar("VectorSettingsType", bound=VectorSettings)
 class DenseMethod(Method[VectorSettingsType]):
     @abstractmethod
     def _encode(self, texts: list[str], role: Role) -> Floats:
-        """A float32 row for each text, and shape (0, width) for none. Texts are keys unless `reads_original`."""
+        """A float32 row for each text; (0, width) for none. Texts are keys unless `reads_original`."""
 
     def _roles_differ(self) -> bool:
         """Whether a query is encoded differently from a document."""

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin.methods.base import Method
-from textkin.methods.texts import Texts, first_places, numbered
+from textkin.methods.texts import Texts, numbered
 from textkin.neighbours.hits import Hits, as_scores
 from textkin.neighbours.space import Finder, Space
-from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.arrays import Flags, Floats, Ints, first_places
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
 from textkin.support.progress import progress
@@ -60,7 +60,9 @@ def prepare_texts(
     left_numbers, right_numbers = numbers[len(rows) - len(left) :], numbers[:right_count]
     documents = np.arange(right_numbers.max(initial=-1) + 1)
     queries = documents if right is None else np.flatnonzero(np.bincount(left_numbers + 1)[1:])
-    texts = Texts([keys[at] for at in firsts], [views[at] for at in firsts], queries, documents, searching)
+    distinct_keys = [keys[at] for at in firsts]
+    originals = distinct_keys if views is keys else [views[at] for at in firsts]
+    texts = Texts(distinct_keys, originals, queries, documents, searching)
     return Prepared(
         texts, left_numbers, right_numbers, plain_keys[len(rows) - len(left) :], plain_keys[:right_count]
     )
@@ -88,6 +90,7 @@ class Pairing(Space):
             self.method = method._fitted_on(self.texts)
             self.inner = self.method._space(self.texts)
         self.mutual, self.few_pairs, self.caveat = self.inner.mutual, self.inner.few_pairs, self.inner.caveat
+        self.is_slow = self.inner.is_slow
         self.key_numbers = numbered(self.texts.keys) if method.reads_original else np.arange(len(self.texts))
 
     def _equal(self, queries: Ints, documents: Ints) -> Flags:

@@ -1,6 +1,5 @@
 """The texts of one job, as a method receives them: distinct, never blank, and known by number."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -42,13 +41,9 @@ class Texts:
 
 def numbered(values: Sequence[Hashable]) -> Ints:
     """Equal values get equal numbers, counted from 0 in order of first appearance."""
-    numbers: defaultdict[Hashable, int] = defaultdict(count().__next__)
-    return np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
-
-
-def first_places(numbers: Ints) -> Ints:
-    """Where each number first appears, given numbers that are counted in that order. -1 is skipped."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    seen: dict[Hashable, int] = {}
+    firsts = np.fromiter(map(seen.setdefault, values, count()), np.int64, len(values))
+    return np.take(np.cumsum(firsts == np.arange(len(values))) - 1, firsts)
 
 
 def as_texts(texts: Iterable[object], name: str) -> list[str]:

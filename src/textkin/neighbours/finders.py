@@ -13,7 +13,7 @@ from textkin.support.sparse import SparseRows
 from textkin.support.threads import in_parallel, spans
 
 # The join's bound as a share of the threshold. Lower reads more postings; higher scores more candidates.
-_BOUND_SHARE = 0.85
+_BOUND_SHARE = 0.75
 _SMALLEST_BLOCK = 16_384
 # A feature in more than this share of the documents is cheaper to add as a dense row.
 _COMMON_SHARE = 0.2
@@ -63,7 +63,8 @@ class PrunedFinder:
         if not hasattr(self.local, "scratch"):
             sums, touched = np.zeros(self.block_size, np.float32), np.zeros(self.block_size + 1, np.uint16)
             self.local.scratch = np.zeros(self.width, np.float32), sums, touched
-        scratch = *self.local.scratch, np.zeros(k or 0, np.int64)
+        spread, sums, touched = self.local.scratch
+        scratch = spread, sums, touched, np.zeros(k or 0, np.int64)
         queries = np.ascontiguousarray(queries, np.int64)
         before = (
             np.full(len(queries), self.documents, np.int64) if before is None else before.astype(np.int64)

@@ -43,6 +43,7 @@ class PairSpace(Space):
     """A scorer of pairs, whose searches rescore a shortlist from another space."""
 
     mutual = False
+    is_slow = True
     few_pairs = SHORTLIST**2
 
     def __init__(

@@ -38,6 +38,8 @@ class Space(ABC):
     mutual: bool = True
     #: Up to this many pairs, scoring them all costs less than building a finder.
     few_pairs: int = 20_000
+    #: Whether it is too slow to score all pairs, so that a search needs a shortlist.
+    is_slow: bool = False
     #: What to tell the user when a search is not over all pairs.
     caveat: str | None = None
 

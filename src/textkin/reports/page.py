@@ -25,10 +25,10 @@ def _as_text(value: object) -> str:
 
 def element(tag: str, *children: object, **attributes: object) -> Html:
     """`class_` gives `class`, and `text_anchor` gives `text-anchor`."""
-    written = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{_as_text(f"{value:.1f}" if isinstance(value, float) else value)}"'
-        for name, value in attributes.items()
-    )
+    written = ""
+    for name, value in attributes.items():
+        shown = f"{value:.1f}" if isinstance(value, float) else value
+        written += f' {name.rstrip("_").replace("_", "-")}="{_as_text(shown)}"'
     return Html(f"<{tag}{written}>{joined(children)}</{tag}>")
 
 

@@ -10,6 +10,7 @@ from textkin.files.atomic import check_destination
 from textkin.jobs.comparison import Comparison
 from textkin.jobs.dedupe import DedupeResult
 from textkin.jobs.match import MatchResult
+from textkin.jobs.side import Side
 from textkin.neighbours.hits import Hits
 from textkin.reports.charts import score_histogram
 from textkin.reports.highlight import LEGEND, highlighted, plain
@@ -44,13 +45,13 @@ def report(result: MatchResult | DedupeResult, path: str | PathLike[str]) -> Non
     accepted = result._accepted
     missed = _near_misses(result)
     if isinstance(result, MatchResult):
-        title = f"Matches of {_name(comparison.left_side.table.source)} in {_name(comparison.right_side.table.source)}"
+        title = f"Matches of {_name(comparison.left_side)} in {_name(comparison.right_side)}"
         matched = len(np.unique(accepted.queries))
         counts = {"left rows": len(comparison.left_side), "matched": matched}
         counts["unmatched"] = len(comparison.left_side) - matched
         details = [_matches(comparison, accepted), _unmatched(comparison, accepted)]
     else:
-        title = f"Duplicates in {_name(comparison.left_side.table.source)}"
+        title = f"Duplicates in {_name(comparison.left_side)}"
         counts = {"rows": len(comparison.left_side), "groups": len(np.unique(accepted.documents))}
         counts |= {"duplicates": accepted.size, "to keep": len(comparison.left_side) - accepted.size}
         details = [_groups(comparison, accepted)]
@@ -71,7 +72,7 @@ def report(result: MatchResult | DedupeResult, path: str | PathLike[str]) -> Non
         ),
         section(
             "Scores",
-            f"Accepted pairs are in colour. Grey pairs were left apart; those under {_floor(threshold):g} are not counted.",
+            f"Accepted pairs are in colour. Pairs left apart are grey, down to {_floor(threshold):g}.",
             score_histogram(accepted.closeness, missed.closeness, threshold, "pairs"),
         ),
         _doubtful(comparison, accepted, missed, threshold),
@@ -80,8 +81,8 @@ def report(result: MatchResult | DedupeResult, path: str | PathLike[str]) -> Non
     )
 
 
-def _name(source: str) -> str:
-    return Path(source).name or source
+def _name(side: Side) -> str:
+    return Path(side.table.source).name or side.table.source
 
 
 def _floor(threshold: float) -> float:

@@ -15,6 +15,6 @@ def cache_folder(purpose: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise TextkinError(
-            f"Cannot create the cache folder {folder}: {error.strerror}. Set TEXTKIN_CACHE to a writable folder."
+            f"Cannot create the cache {folder}: {error.strerror}. Set TEXTKIN_CACHE to a writable folder."
         ) from error
     return folder

@@ -1,10 +1,17 @@
 """Sparse rows as plain arrays, which kernels can take and which need no SciPy import."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from textkin.support.arrays import Floats, Ints
+from textkin.support.threads import in_parallel
+
+Output = TypeVar("Output")
+_ENTRIES_PER_PIECE = 200_000
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -58,6 +65,23 @@ class SparseRows:
         """Rows scaled to length 1. A row of zeros stays so."""
         norms = np.sqrt(self.row_sums(np.square(self.values)))
         return self.with_values(self.values / self.per_entry(np.where(norms > 0, norms, 1)))
+
+    def by_pieces(self, work: Callable[["SparseRows"], Output], rows: int | None = None) -> Iterator[Output]:
+        """Work on the rows, or the first so many, in parallel pieces that fit the processor's cache."""
+        starts = self.starts[: None if rows is None else rows + 1]
+        targets = np.arange(0, starts[-1], max(_ENTRIES_PER_PIECE, self.width))
+        cuts = sorted({0, *np.searchsorted(starts, targets).tolist(), len(starts) - 1})
+
+        def piece(first: int, last: int) -> SparseRows:
+            entries = slice(starts[first], starts[last])
+            own_starts = starts[first : last + 1] - starts[first]
+            return SparseRows(own_starts, self.columns[entries], self.values[entries], self.width)
+
+        return in_parallel(work, [piece(*span) for span in list(pairwise(cuts)) or [(0, 0)]])
+
+    def reweighted(self, weigh: Callable[["SparseRows"], "SparseRows"]) -> "SparseRows":
+        """With the values that `weigh`, which treats each row alone, gives."""
+        return self.with_values(np.concatenate([piece.values for piece in self.by_pieces(weigh)]))
 
     def take(self, rows: Ints) -> "SparseRows":
         lengths = self.lengths[rows]

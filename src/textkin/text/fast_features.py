@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from textkin.support.arrays import Array, Floats, Ints
 from textkin.support.progress import progress
 from textkin.support.sparse import SparseRows, starts_of
 from textkin.support.threads import in_parallel, spans
+from textkin.text.fast_words import Strings, Words, numbered_hashes, split_words
 from textkin.text.features import Counts, Featuriser, Kind, stems_of
 from textkin.text.tokens import UNSPACED_EDGES
 
@@ -23,7 +24,7 @@ def count_compiled(featuriser: Featuriser, keys: Sequence[str]) -> Counts:
     hashes, unit_starts = _hash_units(featuriser, distinct_units)
     unit_sizes = np.diff(unit_starts)
     vocabulary, features = _rarest_first(
-        hashes, np.repeat(np.bincount(units, minlength=len(distinct_units)), unit_sizes)
+        hashes, np.repeat(np.bincount(units, minlength=len(unit_sizes)), unit_sizes)
     )
     occurrences = starts_of(unit_sizes[units])[text_starts]
 
@@ -46,63 +47,49 @@ def count_compiled(featuriser: Featuriser, keys: Sequence[str]) -> Counts:
     return Counts(SparseRows(starts_of(lengths), columns, counts, len(vocabulary)), vocabulary)
 
 
-def _number_units(featuriser: Featuriser, keys: Sequence[str]) -> tuple[list[str], Ints, Ints]:
-    """The distinct units, every occurrence as a number among them, and where each text's occurrences start."""
+def _number_units(featuriser: Featuriser, keys: Sequence[str]) -> Words:
+    if featuriser.unit == "recipe":
+        return split_words(keys)
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    occurrences, lengths = [np.zeros(0, np.int32)], []
+    occurrences = [np.zeros(0, np.int32)]
+    lengths: list[int] = []
     with progress("Reading words", len(keys)) as advance:
         for first, last in spans(len(keys), 5000):
-            batch = keys[first:last]
-            if featuriser.unit == "recipe":
-                units = " ".join(batch).split()
-                lengths += [key.count(" ") + 1 if key else 0 for key in batch]
-            else:
-                by_text = list(map(featuriser.units, batch))
-                units = [unit for found in by_text for unit in found]
-                lengths += map(len, by_text)
-            occurrences.append(np.fromiter(map(numbers.__getitem__, units), np.int32, len(units)))
+            by_text = list(map(featuriser.units, keys[first:last]))
+            lengths += map(len, by_text)
+            occurrences.append(np.fromiter(map(numbers.__getitem__, chain.from_iterable(by_text)), np.int32))
             advance(last - first)
-    return list(numbers), np.concatenate(occurrences), starts_of(np.array(lengths, np.int64))
+    return Words(
+        Strings.of(list(numbers)), np.concatenate(occurrences), starts_of(np.array(lengths, np.int64))
+    )
 
 
-def _code_points(units: Sequence[str]) -> tuple[Array, Ints, Ints]:
-    """The units end to end with a space on both sides of each, and their starts and lengths."""
-    points = np.frombuffer(f" {' '.join(units)} ".encode("utf-32-le"), np.uint32)
-    lengths = np.fromiter(map(len, units), np.int64, len(units))
-    return points, starts_of(lengths + 1)[:-1] + 1, lengths
-
-
-def _hash_grams(units: Sequence[str], n: int, kind: Kind) -> tuple[Array, Ints]:
-    points, starts, lengths = _code_points(units)
-    unit_starts = starts_of(np.maximum(lengths - n + 1, 1))
+def _hash_grams(units: Strings, n: int, kind: Kind) -> tuple[Array, Ints]:
+    unit_starts = starts_of(np.maximum(units.lengths - n + 1, 1))
     hashes = np.empty(unit_starts[-1], np.uint64)
-    kernels.hash_grams(points, starts, lengths, n, int(kind), hashes)
+    kernels.hash_grams(*units, n, int(kind), hashes)
     return hashes, unit_starts
 
 
-def _hash_units(featuriser: Featuriser, units: Sequence[str]) -> tuple[Array, Ints]:
+def _hash_units(featuriser: Featuriser, units: Strings) -> tuple[Array, Ints]:
     if featuriser.unit != "recipe":
         return _hash_grams(units, featuriser.n if featuriser.unit == "char" else _WHOLE_UNIT, Kind.GRAM)
-    points, starts, lengths = _code_points(units)
-    unspaced = np.searchsorted(UNSPACED_EDGES, points[starts], side="right") % 2 == 1
+    unspaced = np.searchsorted(UNSPACED_EDGES, units.points[units.starts], side="right") % 2 == 1
     words = np.flatnonzero(~unspaced)
-    stems = np.zeros(len(units), np.uint64)
-    stems[words] = _hash_grams(stems_of([units[at] for at in words.tolist()]), _WHOLE_UNIT, Kind.STEM)[0]
-    unit_starts = starts_of(np.where(unspaced, 2 * lengths - 1, lengths + 1))
+    stems = np.zeros(len(unspaced), np.uint64)
+    stems[words] = _hash_grams(Strings.of(stems_of(units.listed(words))), _WHOLE_UNIT, Kind.STEM)[0]
+    unit_starts = starts_of(np.where(unspaced, 2 * units.lengths - 1, units.lengths + 1))
     hashes = np.empty(unit_starts[-1], np.uint64)
-    kernels.hash_recipe(points, starts, lengths, unspaced, stems, hashes)
+    kernels.hash_recipe(*units, unspaced, stems, hashes)
     return hashes, unit_starts
 
 
 def _rarest_first(hashes: Array, occurrences: Ints) -> tuple[Array, Ints]:
     """The distinct hashes by rising frequency, then by value, and each hash's place among them."""
-    numbers, room, found = np.empty(len(hashes), np.int32), 2**16, -1
-    while found < 0:
-        room *= 4
-        distinct = np.empty(room, np.uint64)
-        found = kernels.number_hashes(hashes, np.full(2 * room, -1, np.int32), distinct, numbers)
+    distinct, numbers = numbered_hashes(hashes)
+    found = len(distinct)
     totals = np.bincount(numbers, occurrences, found).astype(np.int64)
-    by_value = np.argsort(distinct[:found])
+    by_value = np.argsort(distinct)
     order = by_value[np.sort((totals[by_value] << 32) | np.arange(found)) & (2**32 - 1)]
     places = np.empty(found, np.int32)
     places[order] = np.arange(found)

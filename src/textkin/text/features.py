@@ -102,7 +102,7 @@ class Featuriser:
                     yield feature_hash(Kind.TRIGRAM, padded[at : at + 3]), start, end
 
     def count(self, keys: Sequence[str]) -> Counts:
-        if sum(map(len, keys)) < _CHARACTERS_WORTH_COMPILING:
+        if sum(map(len, keys[:_CHARACTERS_WORTH_COMPILING])) < _CHARACTERS_WORTH_COMPILING:
             return self.count_plainly(keys)
         from textkin.text.fast_features import count_compiled
 

@@ -11,6 +11,8 @@ from typing import Any
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 _PIECE = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
+_MAY_CHANGE = re.compile("[^\x00-\x7f\u4e00-\u9fff]+")
+_TEXTS_AT_ONCE = 32
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ´`｀", "'"),
     **dict.fromkeys("‐‑‒–−", "-"),
@@ -59,19 +61,18 @@ def _unescape(entity: re.Match[str]) -> str:
     from html import unescape
 
     written = entity[0]
-    return (
-        unescape(written)
-        if written[1] == "#"
-        else html5.get(written[1:], html5.get(written[1:].lower(), written))
-    )
+    if written[1] == "#":
+        return unescape(written).replace("\n", " ")
+    return html5.get(written[1:], html5.get(written[1:].lower(), written)).replace("\n", " ")
 
 
 def _fold_form(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_unescape, text)
-    if text.isascii():
-        return text.lower().replace("`", "'")
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFC", text).translate(_FOLDED))
+    if not text.isascii():
+        composed = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", _MAY_CHANGE.sub(lambda run: run[0].translate(_FOLDED), composed))
+    return text.lower()
 
 
 @cache
@@ -83,20 +84,23 @@ def _converter() -> Any:
 
 def _simplify(text: str) -> str:
     """Traditional to simplified. It keeps the length, which batches and offsets rely on."""
-    return str(_converter().convert(text)) if _HAN.search(text) else text
+    return (
+        str(_converter().convert(text.replace("\0", " ")))
+        if not text.isascii() and _HAN.search(text)
+        else text
+    )
 
 
 def fold_all(texts: Sequence[str]) -> list[str]:
-    """Each text in its folded form."""
-    folded = list(map(_fold_form, texts))
-    chinese = [row for row, text in enumerate(folded) if not text.isascii() and _HAN.search(text)]
-    # One call for many short texts is several times faster than a call for each.
-    for first in range(0, len(chinese), 2000):
-        rows = chinese[first : first + 2000]
-        for row, text in zip(
-            rows, _simplify("\n".join([folded[row] for row in rows])).split("\n"), strict=True
-        ):
-            folded[row] = text
+    """Each text in its folded form, on one line."""
+    folded: list[str] = []
+    # One call for a batch of short texts is several times faster than a call for each.
+    for first in range(0, len(texts), _TEXTS_AT_ONCE):
+        batch = texts[first : first + _TEXTS_AT_ONCE]
+        lines = "\n".join(batch)
+        if lines.count("\n") >= len(batch):
+            lines = "\n".join([text.replace("\n", " ") for text in batch])
+        folded += _simplify(_fold_form(lines)).split("\n")
     return folded
 
 
@@ -113,4 +117,4 @@ def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
                 continue
         pieces.append((start, end, folded))
     spans = [(start, end) for start, end, folded in pieces for _ in folded]
-    return _simplify("".join(folded for _, _, folded in pieces).replace("\0", " ")), spans
+    return _simplify("".join(folded for _, _, folded in pieces)), spans

@@ -3,11 +3,8 @@
 import re
 from decimal import Decimal
 
-_CHINESE_DIGITS = {
-    c: n
-    for n, group in enumerate(["零〇", "一壹幺", "二两贰俩", "三叁", "四肆", "五伍", "六陆", "七柒", "八捌", "九玖"])
-    for c in group
-}
+_DIGIT_FORMS = ("零〇", "一壹幺", "二两贰俩", "三叁", "四肆", "五伍", "六陆", "七柒", "八捌", "九玖")
+_CHINESE_DIGITS = {form: digit for digit, forms in enumerate(_DIGIT_FORMS) for form in forms}
 _CHINESE_PLACES = {
     "十": 10,
     "拾": 10,
@@ -27,15 +24,20 @@ _CHINESE_NUMBER = re.compile(
 )
 # One numeral alone is as often part of a word (三星, 四川), so it needs a measure word or an ordinal's mark.
 _MEASURE = re.compile(
-    "[个只条张件本位名辆台部次遍元块角毛岁年月日号天周点楼层室栋期季集章节页级班组队厂院店路区段倍斤吨米升克人口家双对套份"
-    "杯瓶盒包箱袋片粒颗根把头匹架艘座所间笔款种类项折成岁秒代版册卷届轮场局期中小环线]|分钟|小时|公[里斤分]|星期|美元|厘米|毫|英[寸里]"
+    "[个只条张件本位名辆台部次遍元块毛岁年月日号天周点楼层室栋期季集章节页级班组队厂院店路区段倍斤吨米升克"
+    "人口家双对套份杯瓶盒包箱袋片粒颗根把头匹架艘座所间笔款种类项折成秒代版册卷届轮场局中小环线]"
+    "|分钟|角钱|小时|公[里斤分]|星期|美元|厘米|毫|英[寸里]"
 )
 _ORDINAL_MARK = re.compile("(?:第|星期|周|礼拜|初|高|大|分之)$")
 _NO_NUMBERS = re.compile(
-    "十分(?!钟|之)|(?<![一二两三四五六七八九几 ])千万|(?<!.[一二两三四五六七八九十百千])万一|百分之|万万|零[件钱点线]|陆[路军续]|伍[家]|[大着登内]陆|队伍|收拾|四周|三角|一一|七七八八|乱七八糟"
+    "十分(?![钟之])|(?<![一二两三四五六七八九几 ])千万|^千万|(?<![一二两三四五六七八九十百千])万一"
+    "|百分之|万万|[统唯专]一|[大着登内]陆|陆[路军续]|零[件钱点线]|队伍|收拾|四周(?![年岁])|乱七八糟|独一无二|一五一十"
 )
 
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _WORDS = {word: n for n, word in enumerate(_UNITS.split())} | {
@@ -53,8 +55,8 @@ _SCALES = {
 # I, V and X alone are more often letters.
 _ROMAN = {"ii": 2, "iii": 3, "iv": 4, "vi": 6, "vii": 7, "viii": 8, "ix": 9, "xi": 11, "xii": 12, "xiii": 13}
 _ROMAN |= {"xiv": 14, "xv": 15, "xvi": 16, "xvii": 17, "xviii": 18, "xix": 19}
-_SPELT = frozenset([*_WORDS, *_SCALES, *_ROMAN])
-_WRITTEN = re.compile(r"-?(?:\d+(?:\.\d+){2,}|\d+/\d+|\d*\.?\d+)")
+NUMBER_WORDS = frozenset([*_WORDS, *_SCALES, *_ROMAN])
+_WRITTEN = re.compile(r"-?\.?\d+(?:[./]\d+)*")
 _LONGEST_VALUE = 18
 
 
@@ -153,6 +155,6 @@ def numbers_in(key: str) -> frozenset[str]:
     if not key.isascii():
         key = _chinese_in_digits(key)
     words = key.split()
-    if not _SPELT.isdisjoint(words):
+    if not NUMBER_WORDS.isdisjoint(words):
         key = _english_in_digits(words)
     return frozenset(map(_canonical, _WRITTEN.findall(key))) - {"1"}

@@ -6,7 +6,9 @@ A token is a word, a number, a symbol, or a run of a script that is written with
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from textkin.text.folding import fold_all, fold_with_spans
@@ -26,6 +28,7 @@ _INNER_MARK = re.compile(r"(?<=[a9])[-/.,']")
 _THOUSANDS = re.compile(r"(?<![9.,])9{1,3}(?:,999)+(?!9|,9)")
 _FRACTION = re.compile(r"(?<![9/.])9{1,2}/9{1,2}(?![9/])")
 _LONG_NUMBER = re.compile(r"9+(?:-9+)+")
+_TEXTS_WORTH_COMPILING, _CHARACTERS_WORTH_COMPILING = 20_000, 500_000
 _DIGITS_OF_LONG_NUMBER = 9  # phone, part and book numbers; a date has at most eight
 _LETTERS_OF_WORD = 5  # beside a code, this many letters are a word and not part of the code
 
@@ -48,6 +51,8 @@ class _Shapes(dict[int, str]):
         category = unicodedata.category(character)
         if character in "-/.,'+#":
             shape = character
+        elif character == "`":
+            shape = "'"
         elif is_unspaced(character):
             shape = "H"
         elif category == "Nd":
@@ -89,43 +94,47 @@ def _marks_within(shape: str) -> Iterator[tuple[int, bool]]:
         yield at, not joins
 
 
-def _cut(folded: str) -> Iterator[tuple[str, int, int]]:
-    for found in _TOKEN_SHAPE.finditer(folded.translate(_SHAPES)):
-        shape, (start, end) = found[0], found.span()
-        if shape.isalnum() or len(shape) == 1:
-            yield folded[start:end], start, end
-            continue
-        parts, kept_from = [], start
-        for offset, cuts in _marks_within(shape):
-            at = found.start() + offset
-            parts.append(folded[kept_from:at])
-            kept_from = at + 1
+def _token_pieces(shape: str) -> Iterator[list[slice]]:
+    """For each token of a text with this shape, the stretches of the text that make it up."""
+    for found in _TOKEN_SHAPE.finditer(shape):
+        pieces, start = [], found.start()
+        for offset, cuts in () if found[0].isalnum() else _marks_within(found[0]):
+            pieces.append(slice(start, found.start() + offset))
+            start = found.start() + offset + 1
             if cuts:
-                yield "".join(parts), start, at
-                parts, start = [], kept_from
-        yield "".join(parts) + folded[kept_from:end], start, end
+                yield pieces
+                pieces = []
+        yield [*pieces, slice(start, found.end())]
+
+
+@lru_cache(2**14)
+def _key_getter(shape: str) -> Callable[[str], tuple[str, ...]]:
+    """Picks the parts of a key out of any chunk with this shape, given a space after it."""
+    parts = [part for pieces in _token_pieces(shape) for part in (*pieces, slice(-1, None))]
+    return itemgetter(slice(0), slice(0), *parts[:-1])
 
 
 _ONE_HAN_RUN = re.compile("[\u4e00-\u9fff]+").fullmatch
+_LONGEST_REMEMBERED_SHAPE = 40
 
 
-class _ChunkKeys(dict[str, str]):
-    """Most space-separated chunks repeat, so each is cut once."""
-
-    def __missing__(self, chunk: str) -> str:
-        bare = chunk.rstrip(".,;:)").lstrip("(")
-        if bare.isalnum() and (bare.isascii() or _ONE_HAN_RUN(bare)):
-            key = bare
-        else:
-            key = " ".join([token for token, _, _ in _cut(chunk)])
-        self[chunk] = key
-        return key
+def _key_of_chunk(chunk: str) -> str:
+    if chunk.isalnum() and (chunk.isascii() or _ONE_HAN_RUN(chunk)):
+        return chunk
+    getter_for = _key_getter if len(chunk) <= _LONGEST_REMEMBERED_SHAPE else _key_getter.__wrapped__
+    return "".join(getter_for(chunk.translate(_SHAPES))(chunk + " "))
 
 
 def keys_of(texts: Sequence[str]) -> list[str]:
     """Each text's key. A blank text, one with no letter, digit or symbol, has the empty key."""
-    key_of_chunk = _ChunkKeys().__getitem__
-    return [" ".join(filter(None, map(key_of_chunk, folded.split()))) for folded in fold_all(texts)]
+    # Most space-separated chunks repeat, so both paths cut each distinct chunk once.
+    folded = fold_all(texts)
+    if len(folded) >= _TEXTS_WORTH_COMPILING or sum(map(len, folded)) >= _CHARACTERS_WORTH_COMPILING:
+        from textkin.text.fast_words import rewrite_words
+
+        return rewrite_words(folded, _key_of_chunk)
+    key_of_chunk = cache(_key_of_chunk)
+    return [" ".join(filter(None, map(key_of_chunk, text.split()))) for text in folded]
 
 
 def key_of(text: str) -> str:
@@ -157,7 +166,8 @@ def located_words(text: str) -> list[Token]:
     """`words_of` the text's key, each with its place in the original."""
     folded, spans = fold_with_spans(text)
     words = []
-    for token, start, end in _cut(folded):
+    for pieces in _token_pieces(folded.translate(_SHAPES)):
+        token, start, end = "".join(folded[piece] for piece in pieces), pieces[0].start, pieces[-1].stop
         if not is_unspaced(token[0]):
             words.append(Token(token, spans[start][0], spans[end - 1][1]))
             continue

@@ -94,8 +94,8 @@ def _synonym_groups(synonyms: Synonyms) -> list[Sequence[str]]:
     for group in groups:
         if isinstance(group, str) or len(group) < 2:
             raise TextkinError(
-                f"The synonym entry {group!r} is not a group of two or more terms. In a file, put one group on "
-                "each line, separated by commas (ltd, limited); in Python, pass a list of lists."
+                f"The synonym entry {group!r} is not a group of two or more terms. In a file, put one "
+                "group on each line, as in `ltd, limited`; in Python, pass a list of lists."
             )
     return groups
 

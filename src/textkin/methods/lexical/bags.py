@@ -13,7 +13,7 @@ from textkin.methods.settings import SettingsType
 from textkin.methods.texts import Texts
 from textkin.neighbours.space import Space
 from textkin.neighbours.sparse import CosineSpace, MetricSpace
-from textkin.support.arrays import Floats
+from textkin.support.arrays import Floats, sums_at
 from textkin.support.notices import counted, note
 from textkin.support.sparse import SparseRows
 from textkin.text.features import Counts, Featuriser
@@ -62,7 +62,7 @@ class LexicalMethod(Method[SettingsType]):
         sizes = np.array([len(found) for found in places.values()], np.int64)
         per_feature = (np.array([amount.get(feature, 0.0) for feature in places]) for amount in amounts)
         return [
-            np.bincount(characters, np.repeat(each / np.maximum(sizes, 1), sizes), len(key))
+            sums_at(characters, np.repeat(each / np.maximum(sizes, 1), sizes), len(key))
             for each in per_feature
         ]
 
@@ -83,9 +83,7 @@ class BagMethod(LexicalMethod[SettingsType]):
         counts = texts.counts(self._featuriser)
         rows, fitted_columns = self._weighted(counts, role), look_up(self.frequencies.hashes, counts.hashes)
         if unseen := int((fitted_columns < 0).sum()):
-            note(
-                f"The vectors have no column for {counted(unseen, 'feature')} that {self.name} was not fitted on."
-            )
+            note(f"The vectors have no column for {counted(unseen, 'feature')} not seen in fitting.")
         columns = fitted_columns[rows.columns]
         owners = np.repeat(np.arange(len(rows)), rows.lengths)
         known = columns >= 0

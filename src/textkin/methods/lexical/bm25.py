@@ -37,7 +37,7 @@ class Bm25Settings(Settings):
 
 
 def _idf(texts: float, df: Floats) -> Floats:
-    return np.log1p((texts - df + 0.5) / (df + 0.5))
+    return np.asarray(np.log1p((texts - df + 0.5) / (df + 0.5)))
 
 
 class Bm25(BagMethod[Bm25Settings]):

@@ -9,6 +9,7 @@ import numpy as np
 
 from textkin.methods.base import State
 from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.sparse import SparseRows
 from textkin.text.features import Counts
 
 # Built by scripts/build_background.py. Saved models rely on it, so a new table needs a new file name.
@@ -48,6 +49,10 @@ def background_idf(hashes: Array, formula: Idf) -> Floats:
     return formula(BACKGROUND_TEXTS, frequencies[look_up(listed, short_hashes(hashes))])
 
 
+def _tally(rows: SparseRows) -> tuple[Ints, float]:
+    return np.bincount(rows.columns, minlength=rows.width), float(rows.values.sum(dtype=np.float64))
+
+
 @dataclass(frozen=True)
 class Frequencies:
     """In how many of `texts` texts each feature occurred. `hashes` is sorted."""
@@ -60,15 +65,16 @@ class Frequencies:
     @classmethod
     def of(cls, counts: Counts, texts: int) -> "Frequencies":
         """From the first `texts` rows."""
-        entries = slice(counts.rows.starts[texts])
-        document_counts = np.bincount(counts.rows.columns[entries], minlength=counts.rows.width)
+        document_counts, length = np.zeros(counts.rows.width, np.int64), 0.0
+        for found, total in counts.rows.by_pieces(_tally, texts):
+            document_counts += found
+            length += total
         seen = np.flatnonzero(document_counts)
         seen = seen[np.argsort(counts.hashes[seen])]
-        length = float(counts.rows.values[entries].sum(dtype=np.float64)) / max(texts, 1)
-        return cls(counts.hashes[seen], document_counts[seen], texts, length)
+        return cls(counts.hashes[seen], document_counts[seen], texts, length / max(texts, 1))
 
     def idf(self, hashes: Array, formula: Idf, prior: float) -> Floats:
-        """The fitted IDF and the background's, weighted `texts` to `prior`. An unseen feature counts as seen once."""
+        """The fitted IDF and the background's, weighted `texts` to `prior`. Unseen counts as seen once."""
         own = formula(max(self.texts, 1), np.append(self.document_counts, 1.0)[look_up(self.hashes, hashes)])
         if not prior:
             return own
@@ -81,4 +87,4 @@ class Frequencies:
 
     @classmethod
     def from_state(cls, state: State) -> "Frequencies":
-        return cls(**state.arrays, **state.values)
+        return cls(state.arrays["hashes"], state.arrays["document_counts"], **state.values)

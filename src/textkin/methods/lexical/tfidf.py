@@ -51,15 +51,14 @@ class Tfidf(BagVectors[TfidfSettings]):
         return self.settings.tf != "length"
 
     def _weighted(self, counts: Counts, role: Role) -> SparseRows:
-        rows, settings = counts.rows, self.settings
-        idf = self.frequencies.idf(counts.hashes, IDF_FORMULAS[settings.idf], settings.prior)
-        idf[counts.kinds == Kind.CHARACTER_PAIR] *= _PAIR_WEIGHT
-        weights = idf.astype(np.float32).take(rows.columns)
-        if settings.tf == "sublinear":
-            repeated = np.flatnonzero(rows.values > 1)
-            weights[repeated] *= 1 + np.log(rows.values[repeated])
-        else:
-            weights *= rows.values
-        if settings.tf == "length":
-            return rows.with_values(weights / rows.per_entry(rows.row_sums(rows.values)))
-        return rows.with_values(weights).unit()
+        idf = self.frequencies.idf(counts.hashes, IDF_FORMULAS[self.settings.idf], self.settings.prior)
+        idf = (idf * np.where(counts.kinds == Kind.CHARACTER_PAIR, _PAIR_WEIGHT, 1)).astype(np.float32)
+
+        def weigh(rows: SparseRows) -> SparseRows:
+            tf = 1 + np.log(rows.values) if self.settings.tf == "sublinear" else rows.values
+            weights = tf * idf.take(rows.columns)
+            if self.settings.tf == "length":
+                return rows.with_values(weights / rows.per_entry(rows.row_sums(rows.values)))
+            return rows.with_values(weights).unit()
+
+        return counts.rows.reweighted(weigh)

@@ -1,0 +1,162 @@
+"""How fast the jobs are, beside each job's specialist tool. Run it on an otherwise idle machine.
+
+python -m benchmarks.speed [dedupe] [match] [features] [bm25] [startup]
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import textkin
+from benchmarks import data
+from benchmarks.quality import retrieval_set
+from textkin.methods.pairing import Pairing
+from textkin.support.threads import thread_count
+from textkin.text.features import Featuriser
+
+TEXTKIN = [str(Path(sys.executable).with_name("textkin"))]
+PEER_SCRIPT = """
+import sys, pandas as pd, string_grouper
+names = [pd.read_csv(f, sep="\\t", quoting=3, dtype=str, keep_default_na=False)["name"] for f in sys.argv[3:]]
+string_grouper.{call}(*names[::-1], min_similarity=float(sys.argv[2])).to_csv(sys.argv[1])
+"""
+
+
+def process(command: list[object], **environment: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of a whole process."""
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen(list(map(str, command)), env=os.environ | environment, **quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"Failed: {command}")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def median_process(command: list[object], runs: int) -> tuple[float, float]:
+    process(command)  # compiles the kernels if they are not cached
+    return sorted(process(command) for _ in range(runs))[runs // 2]
+
+
+def in_turns(*works: Callable[[], object], runs: int) -> list[float]:
+    """Median seconds of each work. They alternate, so that a drift in the machine's speed hits all alike."""
+    seconds: list[list[float]] = [[] for _ in works]
+    for _ in range(runs + 1):
+        for work, taken in zip(works, seconds, strict=True):
+            started = time.perf_counter()
+            work()
+            taken.append(time.perf_counter() - started)
+    return [statistics.median(taken[1:]) for taken in seconds]
+
+
+def against_string_grouper(job: str, call: str, files: list[Path], threshold: float, folder: Path) -> None:
+    output = folder / "out.csv"
+    ours = median_process([*TEXTKIN, job, *files, "--on", "name", "--threshold", threshold, "-o", output], 3)
+    theirs = process([sys.executable, "-c", PEER_SCRIPT.format(call=call), output, threshold, *files])
+    print(
+        f"{job} names_en at {threshold}, whole process: {ours[0]:.2f} s, {ours[1]:.0f} MB; "
+        f"string_grouper {theirs[0]:.1f} s, {theirs[1]:.0f} MB; {theirs[0] / ours[0]:.1f}x"
+    )
+
+
+def dedupe(folder: Path) -> None:
+    against_string_grouper("dedupe", "group_similar_strings", [data.path("names_en/names.tsv")], 0.8, folder)
+
+
+def match(folder: Path) -> None:
+    header, *rows = data.lines("names_en/names.tsv")
+    files = [folder / "odd.tsv", folder / "even.tsv"]
+    for first, file in enumerate(files):
+        file.write_text("\n".join([header, *rows[first::2], ""]), encoding="utf-8")
+    against_string_grouper("match", "match_most_similar", files, 0.5, folder)
+
+
+def features(folder: Path) -> None:
+    """From raw texts to unit TF-IDF rows, on both sides."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    for name, analyzer, grams in (("names_en", "char_wb", (3, 3)), ("names_zh", "char", (1, 2))):
+        names, peer = (
+            data.table(f"{name}/names.tsv")["name"],
+            TfidfVectorizer(analyzer=analyzer, ngram_range=grams),
+        )
+        ours, theirs = in_turns(
+            lambda names=names: Pairing(textkin.load("tfidf"), names),
+            lambda names=names, peer=peer: peer.fit_transform(names),
+            runs=3,
+        )
+        print(f"features of {name}: {ours:.2f} s; TfidfVectorizer {theirs:.2f} s; {theirs / ours:.1f}x")
+
+
+def bm25(folder: Path) -> None:
+    for name, split in (("scifact", "train"), ("nfcorpus", "train"), ("cmrc2018", "dev")):
+        corpus, queries, _ = retrieval_set(name, split)
+        documents = [f"{title} {text}" for title, text in zip(corpus["title"], corpus["text"], strict=True)]
+        bm25_queries(name, queries["text"], documents)
+    names = data.table("names_en/names.tsv")["name"]
+    bm25_queries("names_en", names[::100], names)
+
+
+def bm25_queries(name: str, queries: list[str], documents: list[str]) -> None:
+    """Top 10 from a built index, given the same tokens and the same number of threads."""
+    import bm25s
+
+    from textkin.neighbours.hits import Hits
+    from textkin.support.threads import in_parallel, spans
+
+    pairing = Pairing(textkin.load("bm25:prior=0"), queries, documents, searching=True)
+    texts, find = pairing.texts, pairing.inner.finder(pairing.texts.documents, 0.0)
+    rows = texts.counts(Featuriser()).rows
+    peer = bm25s.BM25(k1=1.2, backend="numba")
+    corpus = [
+        np.repeat(columns, counts.astype(int)).tolist() for columns, counts in map(rows.row, texts.documents)
+    ]
+    peer.index((corpus, {str(column): column for column in range(rows.width)}), show_progress=False)
+    tokens = [rows.row(query)[0].tolist() for query in texts.queries]
+
+    def ours() -> Hits:
+        chunks = spans(len(texts.queries), 128)
+        return Hits.joined(
+            in_parallel(lambda span: find(texts.queries[slice(*span)], 10, None).best(10), chunks)
+        )
+
+    def theirs() -> np.ndarray:
+        return peer.retrieve(tokens, k=10, n_threads=thread_count(), show_progress=False).documents
+
+    hits = ours()
+    tops = hits.documents[np.diff(hits.queries, prepend=-1) != 0]
+    agreement = np.isin(tops, theirs()[:, 0]).mean()
+    speeds = [len(tokens) / seconds for seconds in in_turns(ours, theirs, runs=5)]
+    print(
+        f"BM25 on {name}: {speeds[0]:,.0f} queries/s; bm25s {speeds[1]:,.0f}; {speeds[0] / speeds[1]:.1f}x "
+        f"({agreement:.1%} of our first hits are among its first hits)"
+    )
+
+
+def startup(folder: Path) -> None:
+    print(f"--help: {median_process([*TEXTKIN, '--help'], 5)[0]:.2f} s")
+    compare = [*TEXTKIN, "compare", "怎么修改银行卡密码", "change my card PIN", "--method", "tfidf"]
+    print(f"one lexical compare: {median_process(compare, 5)[0]:.2f} s")
+    job = [*TEXTKIN, "dedupe", data.path("names_en/names.tsv"), "--on", "name", "--threshold", 0.9]
+    cold, warm = (process(job, NUMBA_CACHE_DIR=str(folder / "kernels"))[0] for _ in range(2))
+    print(f"compiling the kernels of a large dedupe, once: {cold - warm:.1f} s")
+
+
+MEASURES = {measure.__name__: measure for measure in (dedupe, match, features, bm25, startup)}
+
+
+def main(names: list[str] | None = None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names or MEASURES:
+            MEASURES[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

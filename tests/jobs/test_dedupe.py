@@ -1,0 +1,87 @@
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import textkin
+from textkin.jobs import grouping
+
+texts = st.lists(st.sampled_from(["red", "oak", "table", "set", "橡木", "12"]), max_size=4).map(" ".join)
+
+
+@pytest.mark.parametrize("links", [10_000, 0], ids=["links held", "links streamed"])
+@given(st.lists(texts, min_size=1, max_size=40), st.sampled_from([0.3, 0.5, 0.75, 1]))
+def test_members_reach_their_representative_and_representatives_stay_apart(links, texts, threshold):
+    method = textkin.load("jaccard")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(grouping, "_LINKS", links)
+        patch.setattr(grouping, "_LINKS_PER_ITEM", 0)
+        rows = textkin.dedupe(texts, method=method, threshold=threshold)
+    assert [row.row for row in rows] == list(range(len(texts)))
+    for row in rows:
+        assert rows[row.group_row].keep
+        assert row.keep or row.score == method.score([texts[row.row]], [texts[row.group_row]])[0] >= threshold
+    kept = [texts[row.row] for row in rows if row.keep]
+    pairs = [(a, b) for at, a in enumerate(kept) for b in kept[:at]]
+    assert (method.score([a for a, _ in pairs], [b for _, b in pairs]) < threshold).all()
+
+
+def test_groups_do_not_chain():
+    chain = ["red oak dining table set", "oak dining table set large", "dining table set large glass"]
+    chain += ["table set large glass top", "set large glass top round"]
+    rows = textkin.dedupe(chain, method="jaccard", threshold=0.6)
+    assert rows[0].group != rows[4].group
+    assert min(row.score for row in rows) >= 0.6
+
+
+def test_every_row_comes_back_with_id_group_and_score():
+    rows = textkin.dedupe({"id": [7, 8, 9], "text": ["blue mug", "blue mug", "Blue mug!"]}).to_dicts()
+    assert list(rows[0]) == ["id", "text", "group", "keep", "score", "conflict"]
+    assert [list(row.values())[:5] for row in rows] == [
+        [7, "blue mug", "7", True, 1],
+        [8, "blue mug", "7", False, 1],
+        [9, "Blue mug!", "7", False, 1],
+    ]
+
+
+def test_blanks_stay_separate_kept_rows():
+    for texts in (["", " ", None, "？！", ""], ["", " ", "mug", None, "？！", "mug", ""]):
+        assert sum(row.keep for row in textkin.dedupe(texts)) == 5 + ("mug" in texts)
+
+
+def test_our_columns_give_way_to_the_users():
+    table = {"sku": ["a"], "id": ["x"], "name": ["mug"], "score": [5], "textkin_score": [6]}
+    assert list(textkin.dedupe(table, on="name", id="sku").to_dicts()[0]) == [
+        *table,
+        *("textkin_id", "group", "keep", "textkin_textkin_score", "conflict"),
+    ]
+    assert list(textkin.dedupe({"ID": ["a"], "name": ["mug"]}).to_dicts()[0])[:3] == ["id", "name", "group"]
+
+
+def test_blocking_and_keep_unique():
+    table = {"name": ["Acme Ltd"] * 3, "city": ["Leeds", "York", "Leeds"]}
+    result = textkin.dedupe(table, on="name", block_on="city", keep_unique=True)
+    assert [row["city"] for row in result.to_dicts()] == ["Leeds", "York"]
+    assert result.groups == [["1", "3"]]
+
+
+def test_conflicts_are_counted_in_the_summary():
+    assert (
+        "1 duplicate with a conflict"
+        in textkin.dedupe(["Harbor Income Fund 12", "Harbor Income Fund 13"]).summary
+    )
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["Acme Ltd"] * 50_000, [f"Acme Holdings International Ltd {n}" for n in range(1, 50_001)]],
+    ids=["copies", "all similar"],
+)
+def test_one_huge_group_fits_in_bounded_memory(texts):
+    tracemalloc.start()
+    result = textkin.dedupe(texts, method="jaccard", threshold=0.6, threads=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [len(group) for group in result.groups] == [50_000]
+    assert peak < 600 * 2**20  # all pairs would take 20 GB

@@ -1,0 +1,48 @@
+"""The compiled featuriser and tokeniser give what the plain ones give."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textkin.text import fast_features, fast_words, tokens
+from textkin.text.features import Featuriser
+from textkin.text.folding import fold_all
+
+TRICKY = "abAB019 .,-/'+#(;)!&\n\t\0银行卡體。，☕éｉ́のไ\u2028\x85"
+texts = st.lists(st.text(TRICKY, max_size=25) | st.text(max_size=12), max_size=12)
+FEATURISERS = [
+    Featuriser(),
+    Featuriser("char", 1),
+    Featuriser("char", 3),
+    Featuriser("word", 1),
+    Featuriser("word", 2),
+]
+
+
+@pytest.fixture(autouse=True)
+def tiny_chunks(monkeypatch):
+    monkeypatch.setattr(fast_features, "_OCCURRENCES_PER_CHUNK", 5)
+    monkeypatch.setattr(fast_words, "_TEXTS_PER_CHUNK", 3)
+
+
+@pytest.mark.parametrize("featuriser", FEATURISERS, ids=str)
+@given(texts)
+def test_counts_equal_the_plain_featurisers(featuriser, texts):
+    keys = tokens.keys_of(texts * 3)
+    fast, plain = fast_features.count_compiled(featuriser, keys), featuriser.count_plainly(keys)
+    assert fast.hashes.tolist() == plain.hashes.tolist()
+    for part in ("starts", "columns", "values"):
+        assert getattr(fast.rows, part).tolist() == getattr(plain.rows, part).tolist()
+
+
+@given(texts)
+def test_keys_equal_the_plain_tokenisers(texts):
+    assert fast_words.rewrite_words(fold_all(texts), tokens._key_of_chunk) == list(map(tokens.key_of, texts))
+
+
+def test_numbering_outgrows_its_first_table():
+    hashes = np.random.default_rng(0).integers(0, 2**63, 200_000).astype(np.uint64)
+    distinct, numbers = fast_words.numbered_hashes(np.concatenate([hashes, hashes[::-1]]))
+    assert (distinct == hashes).all()
+    assert numbers.tolist() == [*range(len(hashes)), *reversed(range(len(hashes)))]

@@ -1,0 +1,140 @@
+"""Naming, saving and loading methods."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import textkin
+from textkin import TextkinError
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("tfdif", "Did you mean 'tfidf'.*bm25"),
+        ("ngram:size=2", "no setting 'size' for ngram.*n, unit"),
+        ("ngram:unit=byte", "char, word"),
+        ("ngram:n=two", "whole number"),
+        ("ngram:n=0", "between 1 and"),
+        ("ngram:2", "n=2,unit=char"),
+        ("tfidf:metric=minkowski,p=0.5", "1 or more"),
+        ("bm25:b=nan", "between 0 and 1"),
+        ("", "Choose from"),
+        (5, "a name such as"),
+    ],
+)
+def test_a_wrong_spec_names_the_choices(spec, message):
+    with pytest.raises(TextkinError, match=message):
+        textkin.load(spec)
+
+
+def test_a_spec_reads_back():
+    method = textkin.load("edit", sort_words=True, distance="indel")
+    assert method.spec == "edit:distance=indel,sort_words=true"
+    assert textkin.load(method.spec).settings == method.settings
+
+
+def test_a_string_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(TextkinError, match="list"):
+        textkin.load("edit").score("ab", "cd")
+
+
+@pytest.fixture
+def model(tmp_path):
+    textkin.load("tfidf").fit(["咖啡☕", "green tea", "black tea"]).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def change_manifest(model, **changes):
+    manifest = model / "textkin.json"
+    manifest.write_text(
+        json.dumps(json.loads(manifest.read_text(encoding="utf-8")) | changes), encoding="utf-8"
+    )
+
+
+def test_a_future_format_names_both_versions(model):
+    change_manifest(model, format=99)
+    with pytest.raises(TextkinError, match=r"format 99.*format 1"):
+        textkin.load(model)
+
+
+def test_an_object_array_is_never_unpickled(model, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "sprung",)
+
+    np.save(model / "hashes.npy", np.array([Trap()]), allow_pickle=True)
+    with pytest.raises(TextkinError, match=r"hashes\.npy"):
+        textkin.load(model)
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    "changes", [{"arrays": ["../hashes"]}, {"arrays": []}, {"state": 5}, {"format": "x"}]
+)
+def test_a_damaged_model_is_reported(model, changes):
+    change_manifest(model, **changes)
+    with pytest.raises(TextkinError, match="damaged"):
+        textkin.load(model)
+
+
+def test_saving_replaces_a_model_and_nothing_else(model):
+    textkin.load("edit").save(model)
+    assert textkin.load(model).name == "edit"
+    assert [path.name for path in model.parent.iterdir()] == ["model"]
+    (model / "notes.txt").touch()
+    for occupied in (model, model.parent):
+        with pytest.raises(TextkinError, match="another name"):
+            textkin.load("edit").save(occupied)
+
+
+def test_a_stored_format_1_model_keeps_its_scores():
+    method = textkin.load(Path(__file__).with_name("format_1_model"))
+    assert method.score(["绿茶☕", "green teas"], ["红茶☕", "unseen green tea"]) == pytest.approx(
+        [0.863073, 0.663378], abs=1e-6
+    )
+
+
+def python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_models_survive_an_ascii_locale(tmp_path):
+    code = f"""import textkin
+method = textkin.load("tfidf", synonyms=[[{"咖啡"!a}, "coffee"]]).fit([{"咖啡☕"!a}, "tea"])
+method.save({str(tmp_path / "model")!r})
+for each in (method, textkin.load({str(tmp_path / "model")!r})):
+    print(each.score([{"咖啡☕"!a}], ["coffee"]))"""
+    before, after = python(code, LC_ALL="C", PYTHONCOERCECLOCALE="0", PYTHONUTF8="0").splitlines()
+    assert before == after != "[0.]"
+
+
+def test_compare_and_the_catalogue_load_nothing_heavy():
+    heavy = (
+        "print(*sorted({'numba', 'scipy', 'sklearn', 'torch', 'onnxruntime', 'pandas'} & set(sys.modules)))"
+    )
+    assert (
+        python(f"import sys, textkin; textkin.compare('退货 policy', 'refund', explain=True); {heavy}")
+        == "\n"
+    )
+    assert "torch" not in python(f"import sys, textkin; textkin.list_methods(); {heavy}")
+
+
+def test_another_package_adds_a_method_by_entry_point(tmp_path):
+    (tmp_path / "shouting.py").write_text(
+        "from textkin.methods.lexical.edit import Edit\nclass Shout(Edit):\n    name = 'shout'\n",
+        encoding="utf-8",
+    )
+    (info := tmp_path / "shouting-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: shouting\nVersion: 1\n", encoding="utf-8")
+    (info / "entry_points.txt").write_text("[textkin.methods]\nshout = shouting:Shout\n", encoding="utf-8")
+    assert (
+        python("import textkin; print(textkin.compare('ab', 'ac', 'shout').score)", PYTHONPATH=str(tmp_path))
+        == "0.5\n"
+    )

@@ -1,0 +1,109 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import textkin
+from textkin.text.conflicts import Signature, signatures_of
+from textkin.text.negation import is_negated
+from textkin.text.numbers import numbers_in
+from textkin.text.tokens import key_of
+
+CONFLICTS = {
+    "negation": [
+        ("the parcel has arrived", "the parcel has not arrived"),
+        ("it works", "it doesn’t work"),
+        ("a dog is running", "there is no dog running"),
+        ("可以退款", "不可以退款"),
+        ("已付款", "未付款"),
+        ("收到短信", "没收到短信"),
+        ("有货", "没有货"),
+        ("请关门", "请别关门"),
+        ("我要不要退款", "我不要退款"),
+    ],
+    "number": [
+        ("Harbor Income Fund 12", "Harbor Income Fund 13"),
+        ("Harbor Income Fund II", "Harbor Income Fund III"),
+        ("Harbor Income Fund", "Harbor Income Fund 2"),
+        ("转账500元", "转账5000元"),
+        ("转账五百元", "转账五千元"),
+        ("北京三中", "北京四中"),
+        ("第一季", "第二季"),
+        ("1.5 kg", "15 kg"),
+        ("-5 degrees", "5 degrees"),
+        ("two dogs", "three dogs"),
+        ("iPhone15", "iPhone14"),
+    ],
+    "number,negation": [("order 12 arrived", "order 13 never arrived")],
+    "": [
+        ("非常好", "很好"),
+        ("不错", "很好"),
+        ("十分满意", "很满意"),
+        ("能不能退款", "可以退款吗"),
+        ("到了没有", "到了吗"),
+        ("有没有无线网", "有网吗"),
+        ("特别好", "很好"),
+        ("三星手机在四川", "Samsung 手机"),
+        ("can't log in", "cannot log in"),
+        ("无法登录", "cannot log in"),
+        ("not only cheap", "cheap"),
+        ("Plant No. 4", "Plant 4"),
+        ("1,000 units", "1000 units"),
+        ("转账五百元", "转账500元"),
+        ("a dog", "one dog"),
+        ("Room 007", "Room 7.0"),
+        ("5 apples", ""),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("conflict", "a", "b"), [(c, *pair) for c, pairs in CONFLICTS.items() for pair in pairs]
+)
+def test_conflicts(conflict, a, b):
+    result = textkin.compare(a, b, "tfidf")
+    assert result.conflict == conflict
+    if conflict:
+        assert result.verdict != "same"
+        assert not textkin.dedupe([a, b], threshold=0.01, strict=True).groups
+        assert not textkin.match([a], [b], threshold=0.01, strict=True).pairs
+
+
+@pytest.mark.parametrize(
+    ("text", "digits"),
+    [
+        ("十二", "12"),
+        ("两千零五", "2005"),
+        ("三百五", "350"),
+        ("一万二", "12000"),
+        ("一亿三千万", "130000000"),
+        ("伍佰元", "500"),
+        ("1.5万", "15000"),
+        ("3万5千", "35000"),
+        ("三点一四", "3.14"),
+        ("二〇二四年三月", "2024 3"),
+        ("百分之二十", "20"),
+        ("two hundred and forty-one", "241"),
+        ("2.5 million", "2500000"),
+        ("one thousand two hundred, third", "1203"),
+        ("five six", "5 6"),
+        ("٤٢", "42"),
+    ],
+)
+def test_numbers_in_words(text, digits):
+    assert numbers_in(key_of(text)) == frozenset(digits.split())
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"零一二五十百千万亿点个第 .-/17", "two ", "million ", "no ", "and ", "a"]),
+        max_size=30,
+    )
+)
+def test_any_mix_of_numerals_has_a_signature(pieces):
+    key = key_of("".join(pieces))
+    assert signatures_of([key]) == [Signature(numbers_in(key), is_negated(key))]
+
+
+def test_a_stop_word_list_does_not_hide_a_negation():
+    result = textkin.compare("has arrived", "has not arrived", "tfidf", stopwords=["not"])
+    assert (result.score, result.conflict, result.verdict) == (1, "negation", "related")
