@@ -43,7 +43,7 @@ def fetch(
         str | None,
         Option(
             metavar="URL|FOLDER",
-            help="Stands in for raw.githubusercontent.com, or holds the files. Default: $TEXTKIN_DATA_MIRROR.",
+            help="Replaces raw.githubusercontent.com, or holds the files. Default: $TEXTKIN_DATA_MIRROR.",
         ),
     ] = None,
 ) -> None:

@@ -52,7 +52,7 @@ def describe_data_sets() -> list[dict[str, Any]]:
 def fetch(name: str, mirror: str | None = None) -> Path:
     """The folder of a data set's splits, downloaded unless it is cached.
 
-    A mirror is an address that stands in for raw.githubusercontent.com, or a folder holding the original files.
+    A mirror is an address that stands in for raw.githubusercontent.com, or a folder of the original files.
     """
     data_set = find_data_set(name)
     if folder := cached(data_set):
@@ -109,8 +109,8 @@ def _download(url: str, original: Original) -> bytes:
                 advance(len(chunk))
     except (OSError, HTTPException, ValueError) as error:
         raise TextkinError(
-            f"Cannot download {url}: {getattr(error, 'reason', error)}. Nothing was kept. If that host is out of "
-            f"reach, set {MIRROR_VARIABLE} to a mirror's address, or to a folder that holds {original.name}."
+            f"Cannot download {url}: {getattr(error, 'reason', error)}. Nothing was kept. If that host is "
+            f"out of reach, set {MIRROR_VARIABLE} to a mirror's address, or to a folder with {original.name}."
         ) from error
     return bytes(content)
 
@@ -127,8 +127,8 @@ def _copy(source: str, data_set: DataSet, original: Original) -> tuple[str, byte
             f"Cannot read the mirror {source}: {error.strerror}. Check that you may."
         ) from error
     raise TextkinError(
-        f"There is no {original.name} in {source}. A mirror is an address that starts with https:// or http://, "
-        f"or a folder with the original files, such as {_HOME}/{data_set.folder}/{original.name}."
+        f"There is no {original.name} in {source}. A mirror is an address that starts with https:// or "
+        f"http://, or a folder with the original files, such as {_HOME}/{data_set.folder}/{original.name}."
     )
 
 

@@ -189,8 +189,8 @@ def apart_from(dev: BinaryPairs, scored: BinaryPairs) -> BinaryPairs:
     kept = [place for place, pair in enumerate(identities(dev)) if pair not in seen]
     if len(set(dev.labels[kept].tolist())) < 2:
         raise TextkinError(
-            f"{dev.name} needs pairs of both kinds that are not also in {scored.name}, to choose a threshold on. "
-            "Give other dev pairs, or name only the file to score, and the threshold will be cross-fitted."
+            f"{dev.name} needs pairs of both kinds that are not also in {scored.name}, to choose a "
+            "threshold on. Give other dev pairs, or name only the file to score, to have it cross-fitted."
         )
     if len(kept) < len(dev):
         note(f"Left out {counted(len(dev) - len(kept), 'pair')} of {dev.name} that {scored.name} also has.")

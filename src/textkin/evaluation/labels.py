@@ -21,8 +21,8 @@ _YES = (
     "[是对對真同✓✔✅√]|是的|相同|相似|相[关關]|一致|一[样樣]|匹配|重[复複]|正[确確]"
 )
 _NO = (
-    f"n|no|f|false|diff|different|dissimilar|distinct|mismatch|unmatched|irrelevant|incorrect|wrong|neg|negative|"
-    f"[否不错錯假✗✘❌×]|[错錯][误誤]|[无無][关關]|(not?|non)[ _-]?({_YES})|[不非]({_YES})"
+    "n|no|f|false|diff|different|dissimilar|distinct|mismatch|unmatched|irrelevant|incorrect|wrong|"
+    f"neg|negative|[否不错錯假✗✘❌×]|[错錯][误誤]|[无無][关關]|(not?|non)[ _-]?({_YES})|[不非]({_YES})"
 )
 _UNDECIDED = r"|\?+|[-–—]+|#?n/?a|nan|null|none|skip|unsure|unknown|maybe|不[确確]定|未知|待定"
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%|分)?")
@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%|分)?")
 _LABEL_NAMES = (
     "labels?|[标標][签籤注註记記]",
     "(.* )?(label|gold|truth)( .*)?|(is )?(same|match|duplicate|paraphrase|similar|relevant|correct)|是否.*",
-    "(.* )?(similarity|relatedness|relevance|rating)( score)?|sim|quality|class|y|相似度|[评評]分",
+    "(.* )?(similarity|relatedness|relevance|rating)( score)?|sim|quality|class|相似度|[评評]分",
     "score|分[数數值]|得分",
 )
 
@@ -96,7 +96,8 @@ def label_values(cells: Sequence[object], where: str) -> Floats:
     if words and rating is not None:
         raise TextkinError(
             f"Row {texts.index(words[0]) + 1:,} of {where} says {words[0]!r}, but row "
-            f"{texts.index(rating) + 1:,} has the rating {rating!r}. Use yes and no, or one scale, throughout."
+            f"{texts.index(rating) + 1:,} has the rating {rating!r}. "
+            "Use yes and no, or one scale, throughout."
         )
     return np.array([values[text] for text in texts], np.float64)
 
@@ -126,13 +127,14 @@ def _warn_of_slips(values: Floats, rows: Ints, where: str) -> None:
 
 
 def named_label_column(table: Table, besides: Sequence[str] = (), *, scores: bool = True) -> str | None:
-    """The column whose name says that it holds labels. Without `scores`, one called `score` does not count."""
+    """The column whose name says that it holds labels. Without `scores`, `score` is no such name."""
     wordings = {name: " ".join(name_words(name)) for name in table.columns if name not in besides}
     for pattern in _LABEL_NAMES if scores else _LABEL_NAMES[:-1]:
         named = [name for name, wording in wordings.items() if re.fullmatch(pattern, wording)]
         if len(named) > 1:
             raise TextkinError(
-                f"Several columns of {table.source} may hold the labels: {listing(named)}. Name one with --label."
+                f"Several columns of {table.source} may hold the labels: {listing(named)}. "
+                "Name one with --label."
             )
         if named:
             return named[0]

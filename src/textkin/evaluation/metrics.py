@@ -17,7 +17,7 @@ def ratio(part: float, whole: float) -> float:
 
 
 def levels(values: Array) -> Array:
-    """Each value's place among the distinct values, unsigned. Rank measures skip their sort when given these."""
+    """Each value's place among the distinct values, unsigned. Given these, rank measures need no sort."""
     return values if values.dtype.kind == "u" else np.unique(values, return_inverse=True)[1].astype(np.uint32)
 
 
@@ -45,7 +45,7 @@ def mean_squared_error(truth: Floats, predicted: Floats) -> float:
 
 
 def auc(truth: Flags, scores: Array) -> float:
-    """The area under the ROC curve: the chance that a true pair outscores a false one, a tie counting half."""
+    """Area under the ROC curve: the chance that a true pair outscores a false one. A tie counts half."""
     true = int(np.count_nonzero(truth))
     false = len(truth) - true
     if not true or not false:
@@ -90,7 +90,7 @@ def threshold_curve(truth: Flags, scores: Floats, *, missed: int = 0) -> Curve:
     distinct, places = np.unique(np.asarray(scores, np.float64), return_inverse=True)
     found = np.cumsum(np.bincount(places)[::-1])
     right = np.cumsum(np.bincount(places, truth)[::-1])
-    true = np.count_nonzero(truth) + missed
+    true = int(np.count_nonzero(truth)) + missed
     lowest_in, highest_out = distinct[::-1], np.append(distinct[:1], distinct[:-1])[::-1]
     middles = (lowest_in + highest_out) / 2
     wrong = (found - right) + (true - right)
@@ -118,13 +118,13 @@ def best_threshold(truth: Flags, scores: Floats, goal: Goal = "f1", *, missed: i
 
 
 def middle_of_best(figures: Floats) -> int:
-    """The place of the highest figure. Among equals the middle one is furthest from where things get worse."""
+    """The place of the highest figure. Among equals, the middle one is the safest."""
     best = np.flatnonzero(figures >= figures.max() - 1e-12)
     return int(best[(len(best) - 1) // 2])
 
 
 def calibration_bins(truth: Flags, probabilities: Floats, bins: int = 10) -> tuple[Floats, Floats, Ints]:
-    """For each equal-width bin that is not empty: the mean probability, the share that are true, the count."""
+    """For each equal-width bin in use: the mean probability, the share that are true, the count."""
     places = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], probabilities)
     counts = np.bincount(places)
     used = counts > 0
@@ -174,7 +174,7 @@ def _relevant_count(grades: Mapping[Document, float]) -> int:
 def group_pair_counts(groups: Ints, clusters: Ints) -> Floats:
     """For each true cluster: the pairs found rightly, found at all, and there to find, as three columns.
 
-    A wrong pair is shared between the two clusters that it joins, so the columns add up to the pairwise counts.
+    A wrong pair is shared by the two clusters that it joins, so the columns add up to the pairwise counts.
     """
     cells = np.unique((groups.astype(np.int64) << 32) | clusters, return_inverse=True)[1]
     partners = (np.bincount(numbers)[numbers] - 1 for numbers in (cells, groups, clusters))

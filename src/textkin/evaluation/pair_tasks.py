@@ -18,7 +18,7 @@ from textkin.files.columns import column_list, pair_columns
 from textkin.files.encoding import decode
 from textkin.files.names import name_words
 from textkin.files.streams import read_bytes
-from textkin.files.table import Table
+from textkin.files.table import Table, is_blank
 from textkin.methods.texts import numbered
 from textkin.support.errors import TextkinError, listing
 from textkin.support.notices import counted, note, warn
@@ -41,7 +41,7 @@ def pairs_task(table: Table, hints: Hints) -> GradedPairs | BinaryPairs | Answer
     others = {name: cells for name, cells in table.columns.items() if name not in (label, question_id)}
     first, second = pair_columns(table if given else Table(others, table.source, table.headed), hints.columns)
     where = f"column {label!r} of {table.source}"
-    labels = parse_labels(table.columns[label], where, fewest=hints.fewest)
+    labels = parse_labels(_labels_of_pairs(table, label, first, second), where, fewest=hints.fewest)
     rows = labels.rows.tolist()
     a, b = ([texts[row] for row in rows] for texts in map(table.texts, (first, second)))
     if blank := [row for row, x, y in zip(rows, a, b, strict=True) if not x.strip() or not y.strip()]:
@@ -72,6 +72,23 @@ def pairs_task(table: Table, hints: Hints) -> GradedPairs | BinaryPairs | Answer
             f"{rows[int(np.argmax(labels.values == rarest))] + 1:,}. Correct them, or treat them as ratings."
         )
     return BinaryPairs(*fields)
+
+
+def _labels_of_pairs(table: Table, label: str, first: str, second: str) -> list[object]:
+    """The label cells, blanked in rows that have neither text, such as a total at the foot of a sheet."""
+    cells = list(table.columns[label])
+    rows = zip(cells, table.columns[first], table.columns[second], strict=True)
+    strays = [
+        row for row, (cell, a, b) in enumerate(rows) if is_blank(a) and is_blank(b) and not is_blank(cell)
+    ]
+    if strays:
+        warn(
+            f"Left out {counted(len(strays), 'row')} of {table.source} with a label but no texts. "
+            f"The first is row {strays[0] + 1:,}."
+        )
+    for row in strays:
+        cells[row] = None
+    return cells
 
 
 def _label_column(table: Table, label: str | None, texts: list[str]) -> str:

@@ -118,8 +118,8 @@ def _threshold_remarks(measurements: list[Measurement]) -> list[str]:
     wordings = {
         "given": "The threshold is the one given.",
         "the tuned model": "A tuned model uses its own threshold.",
-        CROSS_FITTED: f"Thresholds were cross-fitted: each of {FOLDS} folds was cut where the others did best. "
-        "The one shown is the best for all the rows.",
+        CROSS_FITTED: f"Thresholds were cross-fitted: each of {FOLDS} folds was cut where the others "
+        "did best. The one shown is the best for all the rows.",
     }
     sources = dict.fromkeys(filter(None, (m.threshold_from for m in measurements)))
     return [wordings.get(source, f"Thresholds were chosen on {source}.") for source in sources]

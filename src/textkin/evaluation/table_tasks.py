@@ -11,7 +11,7 @@ from textkin.files.names import name_words
 from textkin.files.table import Table
 from textkin.jobs.side import Side
 from textkin.methods.texts import numbered
-from textkin.support.arrays import Ints
+from textkin.support.arrays import Floats, Ints
 from textkin.support.errors import TextkinError, listing
 from textkin.support.notices import counted, note, warn
 
@@ -52,6 +52,8 @@ def groups_task(table: Table, hints: Hints) -> GoldGroups:
         raise TextkinError(
             f"Column {column!r} cannot be both the text and the group. Check --on and --label."
         )
+    if hints.label is None:
+        note(f"Using column {column!r} of {table.source} as the true groups (--label overrides this).")
     groups = [text.strip() for text in table.texts(column)]
     if blanks := groups.count(""):
         note(f"Took {counted(blanks, 'row')} with a blank {column!r} in {table.source} to have no duplicate.")
@@ -99,8 +101,8 @@ def links_task(left: Table, right: Table, links: Table, hints: Hints) -> GoldLin
     right_side = Side.of(right, right_on, right_id, hints.block_on, "--right-")
     if len(right_side.on) != len(left_side.on):
         raise TextkinError(
-            f"{left.source} is compared on {listing(left_side.on)} and {right.source} on {listing(right_side.on)}. "
-            "Name as many columns with --right-on as with --on."
+            f"{left.source} is compared on {listing(left_side.on)} and {right.source} on "
+            f"{listing(right_side.on)}. Name as many columns with --right-on as with --on."
         )
     left_rows, right_rows, skipped = _linked_rows(links, left_side, right_side, hints)
     _check_enough(len(left_rows), "true link", links.source, hints)
@@ -119,7 +121,7 @@ def _linked_rows(links: Table, left: Side, right: Side, hints: Hints) -> tuple[I
     label = links.resolve(hints.label) if hints.label is not None else named_label_column(links, scores=False)
     columns = _link_columns(links, hints, label)
     ids = [[text.strip() for text in links.texts(name)] for name in columns]
-    values = np.ones(len(links))
+    values: Floats = np.ones(len(links))
     if label:
         values = label_values(links.columns[label], f"column {label!r} of {links.source}")
         if len(rated := np.flatnonzero((values > 0) & (values != 1))):
@@ -142,10 +144,11 @@ def _linked_rows(links: Table, left: Side, right: Side, hints: Hints) -> tuple[I
         note(f"Column {columns[0]!r} of {links.source} holds the ids of {left.table.source}.")
     for side, given, known, column in zip((left, right), ids, places, columns, strict=True):
         if strays := [row for row in kept if given[row] not in known]:
-            meaning = f"column {side.id_column!r}" if side.id_column else "the row numbers"
+            meaning = f"the ids in column {side.id_column!r}" if side.id_column else "the row numbers"
             raise TextkinError(
-                f"Row {strays[0] + 1:,} of {links.source} has {given[strays[0]]!r} in column {column!r}, which is "
-                f"not among {meaning} of {side.table.source} ({counted(len(strays), 'such row')} in all). "
+                f"Row {strays[0] + 1:,} of {links.source} has {given[strays[0]]!r} in column {column!r}, "
+                f"which is not among {meaning} of {side.table.source} "
+                f"({counted(len(strays), 'such row')} in all). "
                 "Correct it, or name the id columns with --id and --right-id."
             )
     pairs = sorted({(places[0][ids[0][row]], places[1][ids[1][row]]) for row in kept})
@@ -179,8 +182,8 @@ def retrieval_task(corpus: Table, queries: Table, qrels: Table, hints: Hints) ->
     for row, (query, document, value) in enumerate(zip(query_ids, document_ids, values, strict=True), 1):
         if query not in text_of:
             raise TextkinError(
-                f"Row {row:,} of {qrels.source} judges the query {query!r}, which is not in {queries.source}. "
-                "Add the query, or remove its judgements."
+                f"Row {row:,} of {qrels.source} judges the query {query!r}, which is not in "
+                f"{queries.source}. Add the query, or remove its judgements."
             )
         if value > 0:
             grades.setdefault(query, {})[document] = value

@@ -119,6 +119,9 @@ def _counted_trial(counts: Floats, speed: float, threshold: float, source: str) 
 def groups_trial(task: GoldGroups, method: Method[Any], plan: Plan) -> Trial:
     """Groups change shape with the threshold, so they are formed afresh at each step."""
     fixed = plan.fixed_threshold(method, "dedupe")
+    sizes = np.bincount(task.clusters)
+    if (share := sizes.max() * (sizes.max() - 1) / (sizes * (sizes - 1)).sum()) > 0.5:
+        note(f"One true group holds {share:.0%} of the true pairs, so the figures depend mostly on it.")
 
     def work() -> tuple[_Remembering, Ints]:
         comparison = _Remembering(method, task.records, None, plan.strict)

@@ -1,8 +1,10 @@
 """Recognise what labelled data asks for, and load it as a task."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from textkin.evaluation import pair_tasks, table_tasks
@@ -94,10 +96,8 @@ def load_task(
     folder = None if links is not None else _folder_of(data)
     if right is not None and links is None:
         raise TextkinError("--right needs --links: a table of the true matches, as pairs of ids.")
-    if folder is None and split is not None:
-        raise TextkinError(
-            "--split chooses a file in a folder or a data set. Leave it out for a single table."
-        )
+    if links is not None and split is not None:
+        raise TextkinError("Tables with --links are matched whole. Leave out --split.")
     if folder is not None:
         task = _from_folder(folder, split, prefer, hints, reading)
         if not os.path.lexists(
@@ -109,7 +109,7 @@ def load_task(
         table, gold = as_table(data, reading, "data"), as_table(links, DETECT_ALL, "links")
         task = _from_links(table, None if right is None else as_table(right, reading, "right"), gold, hints)
     else:
-        task = _from_table(data, hints, reading)
+        task = _from_table(data if split is None else _rows_of_split(data, split, reading), hints, reading)
     _check_hints(task, hints)
     return task
 
@@ -202,7 +202,8 @@ def _chosen_split(files: dict[str, Path], split: str | None, prefer: Sequence[st
     found = [name for name in prefer if name in files] or (list(files) if len(files) == 1 else [])
     if not found:
         raise TextkinError(
-            f"Cannot tell which file of {folder} to use. Name one with --split. Choose from: {listing(files)}."
+            f"Cannot tell which file of {folder} to use. Name one with --split. "
+            f"Choose from: {listing(files)}."
         )
     if len(files) > 1:
         note(f"Using the {found[0]} split (--split overrides this).")
@@ -231,13 +232,28 @@ def _from_table(data: Source, hints: Hints, reading: ReadOptions) -> Task:
     return pair_tasks.pairs_task(table, hints)
 
 
+def _rows_of_split(data: Source, split: str, reading: ReadOptions) -> Table:
+    table = as_table(data, reading, "data")
+    if table.find("split") is None:
+        raise TextkinError(
+            f"--split chooses a file in a folder, or rows by a column called split, which {table.source} "
+            "lacks. Leave it out."
+        )
+    splits = [text.strip() for text in table.texts("split")]
+    if split not in splits:
+        raise unknown("split", split, dict.fromkeys(splits), f"in {table.source}")
+    wanted = [name == split for name in splits]
+    columns = {name: list(compress(cells, wanted)) for name, cells in table.columns.items()}
+    return Table(columns, f"the {split} rows of {table.source}")
+
+
 def _holds_groups(table: Table, hints: Hints) -> bool:
     """Whether the rows are records, each with its group, and not labelled pairs."""
     if hints.columns is not None:
         return False
     label = table.resolve(hints.label) if hints.label is not None else named_label_column(table)
     group = table_tasks.group_column(table) if hints.label is None else None
-    if label is None:
+    if label is None or (group and table.find("keep")):  # dedupe's own output, corrected, has a score too
         return group is not None
     if hints.on is not None:
         return True
@@ -248,8 +264,10 @@ def _holds_groups(table: Table, hints: Hints) -> bool:
         with muted():
             pair_columns(others, None)
     except TextkinError:
-        # One text and a label with many values: the label names the row's group.
-        return group is not None or (len(others.columns) <= 2 and len(set(table.texts(label)) - {""}) > 2)
+        # Beside one text, a label names the row's group, unless it is a yes or no, or a rating.
+        values = set(table.texts(label)) - {""}
+        is_name = len(values) > 2 and not any(re.fullmatch(r"\s*-?\d*[.,]\d*[1-9]\d*\s*", v) for v in values)
+        return group is not None or (len(others.columns) <= 2 and is_name)
     return False
 
 

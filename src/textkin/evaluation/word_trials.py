@@ -42,7 +42,7 @@ def words_trial(task: WordPairs, method: Method[Any], plan: Plan) -> Trial:
         if vectors is None:
             return score_pairs(method, a, b).closeness, np.ones(len(task), bool)
         first, second = _unit(vectors.vectors_of(a)), _unit(vectors.vectors_of(b))
-        return (first * second).sum(axis=1), first.any(axis=1) & second.any(axis=1)
+        return (first * second).sum(axis=1), np.asarray(first.any(axis=1) & second.any(axis=1))
 
     (closeness, known), speed = timed(work, 2 * len(task))
     if vectors is not None:
@@ -71,7 +71,7 @@ def analogies_trial(task: Analogies, method: Method[Any], plan: Plan) -> Trial:
             "Use vectors, or a saved word2vec or nnlm model."
         )
     rows = vectors.rows([word for question in task.questions for word in question]).reshape(-1, 4)
-    known, table = (rows >= 0).all(axis=1), vectors.table
+    known, table = rows.min(axis=1) >= 0, vectors.table
     answers, speed = timed(lambda: three_cos_add(table, rows[known, :3]), 4 * int(known.sum()))
     right = np.zeros(len(rows), bool)
     right[known] = answers == rows[known, 3]
