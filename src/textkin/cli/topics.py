@@ -1,0 +1,83 @@
+"""`textkin topics`."""
+
+import os
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+import textkin
+from textkin.cli import options as shared
+from textkin.cli.output import print_json, print_rows
+from textkin.cli.tables import common_options
+from textkin.support.errors import TextkinError
+
+if TYPE_CHECKING:
+    from textkin.methods.vector_space.topic_model import TopicModel
+
+
+def topics(
+    context: Context,
+    source: Annotated[
+        str, Argument(metavar="MODEL_OR_CORPUS", help="A saved lsa or lda model, or texts to learn from.")
+    ],
+    method: Annotated[
+        str | None,
+        Option(
+            "--method", "-m", metavar="M", help="For a corpus: lda or lsa, with any settings: lda:topics=20."
+        ),
+    ] = None,
+    words: Annotated[int, Option(metavar="N", min=1, help="Words for each topic.")] = 10,
+    on: shared.On = None,
+    json: shared.Json = False,
+    synonyms: shared.Synonyms = None,
+    stopwords: shared.Stopwords = None,
+    threads: shared.Threads = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    header: shared.Header = None,
+    quotes: shared.Quotes = None,
+) -> None:
+    """List the top words of each topic."""
+    found = _fitted_model(context, source, method, on).topics(words)
+    if json:
+        print_json([{"topic": number, **asdict(topic)} for number, topic in enumerate(found, 1)])
+        return
+    rows = [
+        [
+            str(number),
+            f"{topic.share:.1%}",
+            " ".join(w if x > 0 else f"({w})" for w, x in topic.words.items()),
+        ]
+        for number, topic in enumerate(found, 1)
+    ]
+    opposed = any(weight < 0 for topic in found for weight in topic.words.values())
+    print_rows(["topic", "share", "words (at the opposite end)" if opposed else "words"], rows)
+
+
+def _fitted_model(context: Context, source: str, spec: str | None, on: str | None) -> "TopicModel[Any]":
+    from textkin.files.columns import text_columns
+    from textkin.files.model_folder import MANIFEST
+    from textkin.files.sources import as_table
+    from textkin.files.streams import local_path
+    from textkin.jobs.options import method_for, running
+    from textkin.jobs.side import Side, joined_texts
+    from textkin.methods.vector_space.topic_model import TopicModel
+
+    options = common_options(context)
+    with running("topics", options) as reading:
+        is_saved = os.path.isfile(local_path(source) / MANIFEST)  # noqa: PTH113 - it bears any name
+        if is_saved and (spec or on or options.get("synonyms") or options.get("stopwords")):
+            raise TextkinError(
+                f"{source} is a saved model, whose topics are fixed. Leave out --method, --on and word lists."
+            )
+        model = textkin.load(local_path(source)) if is_saved else method_for("topics", spec or "lda", options)
+        if not isinstance(model, TopicModel):
+            raise TextkinError(f"{model.name} has no topics. Use lda or lsa.")
+        if is_saved:
+            return model
+        if model.fitted:
+            raise TextkinError(f"{spec} has learnt its topics already. List them with: textkin topics {spec}")
+        table = as_table(source, reading, "corpus")
+        return model.fit(joined_texts(Side(table, None, [], text_columns(table, on), [])))

@@ -1,0 +1,1 @@
+"""Methods that look words up in a hierarchy of meanings."""

@@ -1,0 +1,169 @@
+"""From the likeness of words to that of texts (Mihalcea, Corley and Strapparava, 2006).
+
+    toward(A, B) = sum over w in A of idf(w) * max over v in B of likeness(w, v), over the sum of idf(w)
+    score = (toward(A, B) + toward(B, A)) / 2
+
+There is no tagger: two words are compared in every part of speech that they share. A word outside the
+taxonomy is like itself and no other. Within longer texts a likeness under the setting `floor` counts as 0,
+since every word has some distant relative across the pair. Two lone words, or listed phrases such as
+`hot dog`, get their likeness as it is.
+"""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from textkin.files.encoding import read_text
+from textkin.methods.base import State
+from textkin.methods.lexical.frequencies import Frequencies
+from textkin.methods.lexical.tfidf import IDF_FORMULAS, TfidfSettings
+from textkin.methods.pair_scorer import PairScorer
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts, numbered
+from textkin.support.arrays import Floats, Ints
+from textkin.support.sparse import ranges, starts_of
+from textkin.text.features import Featuriser, Kind, feature_hash
+from textkin.text.tokens import words_of
+
+_WORD_PAIRS_AT_ONCE = 1_000_000
+
+#: The likeness of pairs of terms, which are given by their places in a list.
+Likeness = Callable[[Ints, Ints], Floats]
+LikenessMaker = Callable[[list[str], float], Likeness]
+
+
+@dataclass(frozen=True)
+class TaxonomySettings(Settings):
+    #: Left out: the measure's own, chosen on dev data.
+    floor: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.floor is not None:
+            self.check_range("floor", 0, 1)
+
+
+TaxonomySettingsType = TypeVar("TaxonomySettingsType", bound=TaxonomySettings)
+
+
+class TaxonomyMethod(PairScorer[TaxonomySettingsType]):
+    """Learns only how rare each word is."""
+
+    learns = True
+    frequencies: Frequencies
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # The text of each file that a setting names. A saved model holds these, so it can be moved.
+        self._resources: dict[str, str] = {}
+
+    @abstractmethod
+    def _lists(self) -> Callable[[str], bool]:
+        """Open the taxonomy, and give a test of whether it lists a key."""
+
+    @abstractmethod
+    def _likeness(self, terms: list[str], floor: float) -> Likeness:
+        """In [0, 1], and 0 where it would be under the floor. It is never asked about a term and itself."""
+
+    @property
+    @abstractmethod
+    def _usual_floor(self) -> float: ...
+
+    def _resource(self, setting: str) -> str | None:
+        if setting not in self._resources and (path := getattr(self.settings, setting)) is not None:
+            self._resources[setting] = read_text(path)
+        return self._resources.get(setting)
+
+    def _fit(self, texts: Texts) -> None:
+        self._lists()  # a missing taxonomy is reported before any work
+        self.frequencies = Frequencies.of(texts.counts(Featuriser("word")), texts.to_fit)
+
+    def _raw(self, a: list[str], b: list[str]) -> Floats:
+        return self._compared(a, b, self._likeness, 1.0)
+
+    def _compared(self, a: list[str], b: list[str], likeness_of: LikenessMaker, highest: float) -> Floats:
+        """`highest` is the likeness of a term to itself."""
+        lists, words = self._lists(), {key: words_of(key) for key in {*a, *b}}
+        lone = {key for key, found in words.items() if len(found) == 1 or lists(key)}
+        both_lone = np.array([x in lone and y in lone for x, y in zip(a, b, strict=True)], bool)
+        floor = self._usual_floor if self.settings.floor is None else self.settings.floor
+        values = np.zeros(len(a))
+        for chosen, terms, lowest in (
+            (both_lone, {key: [key] for key in lone}, 0.0),
+            (~both_lone, words, floor),
+        ):
+            if pairs := np.flatnonzero(chosen).tolist():
+                keys = [side[at] for side in (a, b) for at in pairs]
+                values[pairs] = self._lifted(keys, terms, likeness_of, lowest, highest)
+        return values
+
+    def _lifted(
+        self,
+        keys: list[str],
+        terms_of: dict[str, list[str]],
+        likeness_of: LikenessMaker,
+        floor: float,
+        highest: float,
+    ) -> Floats:
+        """`keys` holds every pair's first text, and then every pair's second."""
+        bags = [Counter(terms_of[key]) for key in dict.fromkeys(keys)]
+        entries = [term for bag in bags for term in bag]
+        columns = numbered(entries)
+        terms = list(dict.fromkeys(entries))
+        weights = np.array([count for bag in bags for count in bag.values()]) * self._idf(terms)[columns]
+        lengths = np.array([*map(len, bags)])
+        starts = starts_of(lengths)
+        sides = np.split(numbered(keys), 2)
+        places = [ranges(starts[side], lengths[side]) for side in sides]
+        best = _best_partners(
+            *((columns[at], lengths[side]) for at, side in zip(places, sides, strict=True)),
+            likeness=likeness_of(terms, floor),
+            highest=highest,
+        )
+        total = np.zeros(len(keys) // 2)
+        for side, at, found in zip(sides, places, best, strict=True):
+            firsts = starts_of(lengths[side])[:-1]
+            total += np.add.reduceat(weights[at] * found, firsts) / np.add.reduceat(weights[at], firsts)
+        return total / 2
+
+    def _idf(self, terms: Sequence[str]) -> Floats:
+        hashes = np.array([feature_hash(Kind.GRAM, term) for term in terms], np.uint64)
+        return self.frequencies.idf(hashes, IDF_FORMULAS["smooth"], TfidfSettings.prior)
+
+    def _state(self) -> State:
+        counted = self.frequencies.as_state()
+        state = State({"frequencies": counted.values}, counted.arrays)
+        for setting, text in self._resources.items():
+            state.arrays[f"file-{setting}"] = np.frombuffer(text.encode(errors="replace"), np.uint8)
+        return state
+
+    def _restore(self, state: State) -> None:
+        arrays = dict(state.arrays)
+        for name in [name for name in arrays if name.startswith("file-")]:
+            self._resources[name.removeprefix("file-")] = arrays.pop(name).tobytes().decode(errors="replace")
+        self.frequencies = Frequencies.from_state(State(state.values["frequencies"], arrays))
+
+
+def _best_partners(*sides: tuple[Ints, Ints], likeness: Likeness, highest: float) -> tuple[Floats, Floats]:
+    """Each side is the terms of every pair's text, end to end, and their numbers. For each of those terms,
+    find its likeness to the most alike term across its pair.
+    """
+    (a_terms, a_lengths), (b_terms, b_lengths) = sides
+    partners, first_partner = np.repeat(b_lengths, a_lengths), np.repeat(starts_of(b_lengths)[:-1], a_lengths)
+    a_best, b_best = np.zeros(len(a_terms)), np.zeros(len(b_terms))
+    blocks = np.cumsum(partners) // _WORD_PAIRS_AT_ONCE
+    for rows in np.split(np.arange(len(a_terms)), np.flatnonzero(np.diff(blocks)) + 1):
+        across = ranges(first_partner[rows], partners[rows])
+        ours, theirs = np.repeat(a_terms[rows], partners[rows]), b_terms[across]
+        packed, back = np.unique(
+            np.minimum(ours, theirs) << 32 | np.maximum(ours, theirs), return_inverse=True
+        )
+        lower, upper = packed >> 32, packed & 0xFFFFFFFF
+        values, differ = np.full(len(packed), highest), lower != upper
+        values[differ] = likeness(lower[differ], upper[differ])
+        a_best[rows] = np.maximum.reduceat(values[back], starts_of(partners[rows])[:-1])
+        np.maximum.at(b_best, across, values[back])
+    return a_best, b_best

@@ -1,0 +1,191 @@
+"""Latent semantic analysis (Deerwester et al., 1990).
+
+    X ≈ U S Vᵀ,  X the fitted texts' TF-IDF rows, not centred;  any text with row x becomes z = x V
+
+Two departures keep scores honest where the fitted texts say nothing. A feature that they lack keeps an axis
+of its own, shortened as much as the fitted features were on average, so `vitamin A` is not `vitamin D`. And
+when they are so few that no dimension is dropped, scores are those of `tfidf`: among the fitted texts that is
+the same thing, and a new text is not made to look like the nearest of them.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from textkin.methods.base import Role, State, Thresholds
+from textkin.methods.credit import Credit
+from textkin.methods.dense import VectorSettings
+from textkin.methods.lexical.tfidf import Tfidf
+from textkin.methods.texts import Texts
+from textkin.methods.vector_space.topic_model import (
+    ProductSpace,
+    TopicModel,
+    fitting_order,
+    scaled_rows,
+    split_by_vocabulary,
+)
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric
+from textkin.neighbours.space import Space
+from textkin.neighbours.sparse import MetricSpace
+from textkin.support.arrays import Floats, Ints
+from textkin.support.notices import counted, note
+from textkin.support.sparse import SparseRows
+
+# Up to this many texts the exact decomposition is as quick as the randomised one.
+_MOST_TEXTS_SOLVED_EXACTLY = 1000
+_POWER_ITERATIONS = 4
+# A smaller singular value, as a share of the largest, is the rounding error of float32.
+_NEGLIGIBLE = 1e-4
+# Rounding leaves about this much of a text that lies wholly in the dropped dimensions.
+_SHORTEST_VECTOR = 1e-5
+
+
+@dataclass(frozen=True)
+class LsaSettings(VectorSettings):
+    dimensions: int = 200
+    #: As for `tfidf`.
+    features: Literal["recipe", "words"] = "recipe"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("dimensions", 1)
+        self.check_range("seed", 0, 2**32 - 1)
+
+
+class Lsa(TopicModel[LsaSettings]):
+    name = "lsa"
+    settings_type = LsaSettings
+    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.9, same=0.8, related=0.4)
+    _tfidf: Tfidf
+    #: V, with a row for each fitted feature, and the diagonal of S.
+    _axes: Floats
+    _singular_values: Floats
+
+    def _fit(self, texts: Texts) -> None:
+        super()._fit(texts)
+        settings = self.settings
+        self._tfidf = Tfidf(features=settings.features, metric=settings.metric, p=settings.p)._fitted_on(
+            texts
+        )
+        fitted = self._rows(texts)[0][fitting_order(texts)]
+        self._axes, self._singular_values = _decomposed(fitted, settings.dimensions, settings.seed)
+        if self._drops_nothing:
+            note(
+                f"With {counted(texts.to_fit, 'text')} lsa has no dimension to drop, so it scores as tfidf "
+                "does. To learn which words go together, set fewer dimensions or train it on a corpus: "
+                "textkin train lsa."
+            )
+
+    @property
+    def _drops_nothing(self) -> bool:
+        frequencies = self._tfidf.frequencies
+        return self.settings.dimensions >= min(frequencies.texts, len(frequencies.hashes))
+
+    def _rows(self, texts: Texts) -> tuple[Any, Any]:
+        counts = texts.counts(self._tfidf._featuriser)
+        rows = self._tfidf._weighted(counts, "document")
+        return split_by_vocabulary(rows, counts.hashes, self._tfidf.frequencies.hashes)
+
+    def _projected(self, known: Any) -> Floats:
+        vectors: Floats = known @ self._axes
+        vectors[np.linalg.norm(vectors, axis=1) < _SHORTEST_VECTOR] = 0
+        return vectors
+
+    def _vectors(self, texts: Texts, role: Role) -> Floats:
+        known, unseen = self._rows(texts)
+        self._note_unseen(unseen, "feature")
+        return self._projected(known)
+
+    @property
+    def _shares(self) -> Floats:
+        """Of the fitted rows' squared length, each row's being 1."""
+        return np.square(self._singular_values) / self._tfidf.frequencies.texts
+
+    def _space(self, texts: Texts) -> Space:
+        if self._drops_nothing:
+            return self._tfidf._space(texts)
+        known, unseen = self._rows(texts)
+        vectors, metric = self._projected(known), self.settings.as_metric()
+        if not unseen.nnz:
+            return DenseSpace(vectors, vectors, metric)
+        unseen *= np.sqrt(self._shares.sum())
+        if metric.is_distance:
+            return _JoinedDistances(vectors, unseen, metric)
+        if metric.name == "pearson":
+            vectors -= vectors.mean(axis=1, keepdims=True)
+        lengths = np.sqrt(np.square(vectors).sum(axis=1) + unseen.power(2).sum(axis=1))
+        factors = 1 / np.where(lengths > 0, lengths, 1)
+        return ProductSpace((vectors * factors[:, None]).astype(np.float32), scaled_rows(unseen, factors))
+
+    def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
+        return self._tfidf._credit(a, b) if self._drops_nothing else None
+
+    def _topics(self, words: Mapping[str, int]) -> Iterator[tuple[float, Floats, Floats]]:
+        """A word's weight is its own place on the axis, which may be negative."""
+        keys, numbers = [*words], np.arange(len(words))
+        known = self._rows(Texts(keys, keys, numbers, numbers))[0]
+        # A rare `manning` shares the trigrams of `man`, and would otherwise rank beside it.
+        use = np.log1p([*words.values()]) if self.settings.features == "recipe" else 1.0
+        for share, axis in zip(self._shares.tolist(), self._axes.T, strict=True):
+            weights = np.round(known @ axis, 6)
+            yield share, weights, np.abs(weights) * use
+
+    def _state(self) -> State:
+        arrays = super()._state().arrays | {"axes": self._axes, "singular_values": self._singular_values}
+        return State(arrays=arrays, parts={"tfidf": self._tfidf})
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        tfidf, self._axes = state.parts["tfidf"], state.arrays["axes"]
+        self._singular_values = state.arrays["singular_values"]
+        if not isinstance(tfidf, Tfidf) or self._axes.shape != (
+            len(tfidf.frequencies.hashes),
+            len(self._singular_values),
+        ):
+            raise self._damaged()
+        self._tfidf = tfidf
+
+
+def _decomposed(rows: Any, dimensions: int, seed: int) -> tuple[Floats, Floats]:
+    """V and the singular values, largest first, without those that are zero."""
+    from threadpoolctl import threadpool_limits
+
+    # These products are too thin to gain from threads, and on busy cores they lose tenfold.
+    with threadpool_limits(1, user_api="blas"):
+        if rows.shape[0] <= max(_MOST_TEXTS_SOLVED_EXACTLY, dimensions):
+            precise = rows.astype(np.float64)
+            squares, left = np.linalg.eigh((precise @ precise.T).toarray())
+            values = np.sqrt(np.maximum(squares[::-1][:dimensions], 0))
+            values = values[values > _NEGLIGIBLE * values[0]]
+            axes = precise.T @ (left[:, ::-1][:, : len(values)] / values)
+        else:
+            from sklearn.utils.extmath import randomized_svd
+
+            _, values, right = randomized_svd(rows, dimensions, n_iter=_POWER_ITERATIONS, random_state=seed)
+            values = values[values > _NEGLIGIBLE * values[0]]
+            axes = right[: len(values)].T
+    # An axis's sign is arbitrary. Its strongest feature is made positive.
+    signs = np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1).astype(np.float32)
+    return np.ascontiguousarray(axes * signs, np.float32), values.astype(np.float64)
+
+
+class _JoinedDistances(Space):
+    """A distance over the dense axes and those of the unseen features together."""
+
+    def __init__(self, vectors: Floats, unseen: Any, metric: Metric) -> None:
+        unseen.sort_indices()
+        starts, columns = unseen.indptr.astype(np.int64), unseen.indices.astype(np.int32)
+        rows = SparseRows(starts, columns, unseen.data.astype(np.float32), unseen.shape[1])
+        self.parts = DenseSpace(vectors, vectors, metric), MetricSpace(rows, metric, rows.width)
+        self.metric = metric
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        distances = [part.raw(queries, documents) for part in self.parts]
+        return np.asarray(np.linalg.norm(distances, self.metric.order or 1, axis=0))
+
+    def closeness_of(self, raw: Floats, queries: Ints, documents: Ints) -> Floats:
+        return self.metric.closeness_of(raw)

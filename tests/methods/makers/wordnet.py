@@ -1,0 +1,12 @@
+import pytest
+
+import textkin
+from textkin.files.wordnet import find_wordnet
+
+
+def make_method(folder):
+    try:
+        find_wordnet(None)
+    except textkin.TextkinError:
+        pytest.skip("WordNet is not installed")
+    return textkin.load("wordnet")
