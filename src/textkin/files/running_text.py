@@ -104,7 +104,7 @@ def _decoded_blocks(path: str, encoding: str | None) -> Iterator[str]:
         try:
             while block:
                 text = decoder.decode(block)
-                yield text
+                yield text.replace("\ufeff", "")
                 line += text.count("\n")
                 block = file.read(_BYTES_PER_BLOCK)
             yield decoder.decode(b"", final=True)

@@ -19,10 +19,12 @@ from textkin.files.word_vector_cache import KeyedTable, Normalise, cached
 from textkin.support.errors import TextkinError
 from textkin.support.threads import spans
 
-# spaCy keys its reserved names by number, not by hash. These ones are also ordinary words.
+# spaCy keys its reserved names by number, not by hash. These also occur in ordinary text.
 _RESERVED = {
-    **{401: "agent", 405: "aux", 407: "cc", 411: "cop", 423: "mark", 424: "meta"},
-    **{431: "num", 432: "number", 441: "possessive", 443: "prep", 449: "root"},
+    **{401: "agent", 404: "attr", 405: "aux", 407: "cc", 410: "conj", 411: "cop", 414: "dep", 415: "det"},
+    **{417: "expl", 423: "mark", 424: "meta", 425: "neg", 427: "nn", 431: "num", 432: "number", 434: "obj"},
+    **{435: "obl", 436: "parataxis", 440: "poss", 441: "possessive", 443: "prep", 444: "prt", 445: "punct"},
+    **{449: "root", 451: "acl"},
 }
 _INTEGER_SIZES = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8, 0xD0: 1, 0xD1: 2, 0xD2: 4, 0xD3: 8}
 _MAP_SIZES = {0xDE: 2, 0xDF: 4}

@@ -7,7 +7,7 @@ estimated from a sample during training (Bengio and Senecal 2003). Perplexity al
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -148,7 +148,7 @@ def _held_out(length: int, random: np.random.Generator) -> Flags:
 
 
 def _optimiser(network: Network, settings: NnlmSettings) -> torch.optim.Optimizer:
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [weights for weights in network.parameters() if weights.ndim == 2]},
         {"params": [network.d, network.b], "weight_decay": 0.0},
     ]

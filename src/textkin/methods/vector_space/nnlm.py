@@ -39,7 +39,7 @@ class NnlmSettings(PoolingSettings):
     min_count: int = 2
     #: How many words stand in for the vocabulary in a training step's softmax; 0 uses them all.
     samples: int = 512
-    epochs: int = 5
+    epochs: int = 3
     rate: float = 0.01
     weight_decay: float = 0.05
     seed: int = 0

@@ -22,16 +22,16 @@ from textkin.methods.dense import DenseMethod, VectorSettings
 from textkin.methods.lexical.frequencies import Frequencies, background_idf, look_up
 from textkin.methods.texts import Texts, numbered
 from textkin.methods.vector_space.corpus import Corpus
-from textkin.methods.vector_space.word_vectors import WordVectors, vectors_from_arrays
+from textkin.methods.vector_space.word_vectors import ComposedVectors, WordVectors, vectors_from_arrays
 from textkin.support.arrays import Array, Floats
 from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note
 from textkin.support.progress import progress
 from textkin.support.sparse import starts_of
 from textkin.support.threads import spans
 from textkin.text.features import Kind, feature_hash
 from textkin.text.tokens import words_of
 
-PoolingName = Literal["mean", "idf", "sif"]
 _BACKGROUND_WEIGHT = 100  # texts
 _WORDS_PER_BACKGROUND_TEXT = 15
 _FEWEST_FOR_DIRECTIONS = 100
@@ -41,7 +41,8 @@ _TEXTS_PER_CHUNK = 2**15
 
 @dataclass(frozen=True)
 class PoolingSettings(VectorSettings):
-    pooling: PoolingName = "sif"
+    #: `auto` is `sif`, but `mean` for a `static` table, whose vectors' lengths are weights already.
+    pooling: Literal["auto", "mean", "idf", "sif"] = "auto"
     #: SIF's a: a word with this share of the corpus counts half.
     smoothing: float = 1e-3
     #: How many common directions SIF removes.
@@ -72,7 +73,7 @@ class Pool:
     @classmethod
     def fitted(cls, settings: PoolingSettings, vectors: WordVectors, corpus: Corpus) -> "Pool":
         pool = cls.unweighted(settings, vectors)
-        if settings.pooling == "mean":
+        if pool.kind == "mean":
             return pool
         seen = corpus.vocabulary
         hashes = _hashes(seen.words)
@@ -81,7 +82,7 @@ class Pool:
             hashes[order], seen.document_counts[order], seen.texts, seen.total / seen.texts
         )
         pool = replace(pool, frequencies=frequencies, shares=seen.counts[order] / seen.total)
-        if settings.pooling == "idf" or not settings.components:
+        if pool.kind == "idf" or not settings.components:
             return pool
         sample = corpus.sample()
         if len(sample) < _FEWEST_FOR_DIRECTIONS:
@@ -90,6 +91,12 @@ class Pool:
             return pool
         return replace(pool, directions=_main_directions(pool.encode(sample), settings.components))
 
+    @property
+    def kind(self) -> str:
+        if self.settings.pooling != "auto":
+            return self.settings.pooling
+        return "mean" if isinstance(self.vectors, ComposedVectors) else "sif"
+
     def encode(self, texts: Sequence[list[str]]) -> Floats:
         from scipy.sparse import csr_array
 
@@ -97,9 +104,7 @@ class Pool:
         words, columns = [*dict.fromkeys(running)], numbered(running)
         starts = starts_of(np.array([*map(len, texts)], np.int64))
         weights = csr_array((self._weights(words)[columns], columns, starts), shape=(len(texts), len(words)))
-        divisors = (
-            weights @ np.ones(len(words), np.float32) if self.settings.pooling == "idf" else np.diff(starts)
-        )
+        divisors = weights @ np.ones(len(words), np.float32) if self.kind == "idf" else np.diff(starts)
         vectors = self.vectors.vectors_or_stand_ins(words)
         # Without BLAS, whose rounding depends on how many rows it is given.
         for direction in self.directions:
@@ -109,10 +114,10 @@ class Pool:
         return pooled
 
     def _weights(self, words: list[str]) -> Floats:
-        if self.settings.pooling == "mean":
+        if self.kind == "mean":
             return np.ones(len(words), np.float32)
         hashes = _hashes(words)
-        if self.settings.pooling == "idf":
+        if self.kind == "idf":
             return self.frequencies.idf(hashes, _idf, _BACKGROUND_WEIGHT).astype(np.float32)
         own = np.append(self.shares, 0)[look_up(self.frequencies.hashes, hashes)]
         usual = (
@@ -149,7 +154,7 @@ def _hashes(words: list[str]) -> Array:
 
 
 def _idf(texts: float, frequency: Floats) -> Floats:
-    return np.log((1 + texts) / (1 + frequency)) + 1
+    return np.asarray(np.log((1 + texts) / (1 + frequency)) + 1)
 
 
 def _main_directions(vectors: Floats, count: int) -> Floats:
@@ -190,10 +195,18 @@ class PooledWords(DenseMethod[PoolingSettingsType]):
     def _encode(self, texts: list[str], role: Role) -> Floats:
         pool = self._fitted_pool()
         vectors = np.empty((len(texts), pool.vectors.dimensions), np.float32)
+        distinct: dict[str, None] = {}
         with progress("Encoding", len(texts)) as advance:
             for first, last in spans(len(texts), _TEXTS_PER_CHUNK):
-                vectors[first:last] = pool.encode([*map(words_of, texts[first:last])])
+                segmented = [*map(words_of, texts[first:last])]
+                vectors[first:last] = pool.encode(segmented)
+                distinct |= dict.fromkeys(chain.from_iterable(segmented))
                 advance(last - first)
+        if unknown := pool.vectors.lacking([*distinct]):
+            note(
+                f"The vectors lack {len(unknown):,} of the {counted(len(distinct), 'distinct word')}, such as "
+                f"{unknown[0][:40]!r}. Such a word is close only to itself."
+            )
         return vectors
 
     def _state(self) -> State:

@@ -20,11 +20,12 @@ class Vectors(PooledWords[VectorsSettings]):
 
     name = "vectors"
     settings_type = VectorsSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.8, same=0.8, related=0.4)
+    thresholds = Thresholds(match=0.8, one_to_one=0.55, dedupe=0.85, same=0.75, related=0.5)
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self.learns = self.settings.pooling != "mean"
+        pooling = self.settings.pooling
+        self.learns = pooling != "mean" and not (pooling == "auto" and self.settings.vectors is None)
         self.fitted = not self.learns
 
     def _fitted_on(self, texts: Texts) -> Self:

@@ -33,7 +33,8 @@ _RATES = {"skipgram": 0.025, "cbow": 0.05}
 _LAST_SHARE_OF_RATE = 1e-4
 _WORDS_OF_SMALL_CORPUS = 500_000
 _WORDS_TO_LEARN_ANYTHING = 10_000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 30
+# A small corpus needs many more epochs than the usual five, and can afford them.
+_WORDS_TO_VISIT, _FEWEST_EPOCHS, _MOST_EPOCHS = 5_000_000, 5, 200
 _TOKENS_PER_BLOCK = 2048
 _BLOCKS_PER_CALL = 32
 _CACHE_LINE = 64
@@ -50,7 +51,7 @@ class Word2VecSettings(PoolingSettings):
     subsample: float = 1e-3
     #: Left out: 5, or 1 in a small corpus.
     min_count: int | None = None
-    #: Left out: 5, or up to 30 in a small corpus.
+    #: Left out: 5, or up to 200 in a small corpus.
     epochs: int | None = None
     #: The first learning rate, which falls in a straight line. Left out: 0.025, or 0.05 for CBOW.
     rate: float | None = None
@@ -82,9 +83,7 @@ class Word2VecSettings(PoolingSettings):
         return self.min_count or (5 if words >= _WORDS_OF_SMALL_CORPUS else 1)
 
     def epochs_for(self, words: int) -> int:
-        return self.epochs or min(
-            max(_FEWEST_EPOCHS * _WORDS_OF_SMALL_CORPUS // words, _FEWEST_EPOCHS), _MOST_EPOCHS
-        )
+        return self.epochs or min(max(_WORDS_TO_VISIT // words, _FEWEST_EPOCHS), _MOST_EPOCHS)
 
 
 class Word2Vec(PooledWords[Word2VecSettings]):
@@ -179,7 +178,7 @@ def train_vectors(corpus: Corpus, settings: Word2VecSettings) -> WordVectors:
 def keep_probabilities(shares: Floats, subsample: float) -> Floats:
     if not subsample:
         return np.ones(len(shares))
-    return np.minimum(np.sqrt(subsample / shares) + subsample / shares, 1)
+    return np.asarray(np.minimum(np.sqrt(subsample / shares) + subsample / shares, 1))
 
 
 def _token_tables(seen: WordCounts, kept: Ints, subsample: float) -> tuple[Ints, Ints]:

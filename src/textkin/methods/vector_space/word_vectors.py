@@ -89,6 +89,10 @@ class WordVectors:
                 vectors[at] = _NOISE_BESIDE_PIECES * vectors[at] + self.table[pieces].mean(axis=0)
         return vectors
 
+    def lacking(self, words: Sequence[str]) -> list[str]:
+        """Those of these keys that have no vector."""
+        return [word for word in words if word not in self._row_of]
+
     def _pieces(self, word: str) -> list[int]:
         rows, start = [], 0
         while start < len(word):
@@ -177,6 +181,9 @@ class ComposedVectors(WordVectors):
     def vectors_or_stand_ins(self, words: Sequence[str]) -> Floats:
         return self.static.sums(words)
 
+    def lacking(self, words: Sequence[str]) -> list[str]:
+        return []
+
     def _arrays(self) -> dict[str, Array]:
         return self.static.arrays()
 
@@ -189,7 +196,7 @@ def vectors_from_arrays(arrays: Mapping[str, Array]) -> WordVectors:
     words = arrays["words"].tobytes().decode("utf-8", "replace").split("\n")
     table, rows = arrays["table"], arrays["aliases"]
     if not (
-        (table.dtype, table.ndim, rows.dtype, rows.ndim) == (np.float32, 2, np.int32, 1)
+        (table.dtype.name, table.ndim, rows.dtype.name, rows.ndim) == ("float32", 2, "int32", 1)
         and len(words) == len(table) + len(rows)
         and table.size
         and ((rows >= 0) & (rows < len(table))).all()
