@@ -43,7 +43,7 @@ def _idf(texts: float, df: Floats) -> Floats:
 class Bm25(BagMethod[Bm25Settings]):
     name = "bm25"
     settings_type = Bm25Settings
-    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    thresholds = Thresholds(match=0.6, one_to_one=0.45, dedupe=0.8, same=0.6, related=0.3)
     symmetric = False
 
     @property

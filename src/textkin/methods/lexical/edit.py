@@ -57,7 +57,7 @@ class EditSpace(Space):
 class Edit(Method[EditSettings]):
     name = "edit"
     settings_type = EditSettings
-    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    thresholds = Thresholds(match=0.55, one_to_one=0.4, dedupe=0.7, same=0.5, related=0.4)
 
     def _space(self, texts: Texts) -> Space:
         strings = (

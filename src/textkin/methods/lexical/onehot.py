@@ -19,7 +19,7 @@ class OneHotSettings(VectorSettings):
 class OneHot(BagVectors[OneHotSettings]):
     name = "onehot"
     settings_type = OneHotSettings
-    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.8, same=0.55, related=0.4)
 
     @property
     def _featuriser(self) -> Featuriser:

@@ -51,11 +51,11 @@ class Ngram(_GramSets[NgramSettings]):
     name = "ngram"
     settings_type = NgramSettings
     space_type = SetSpace
-    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    thresholds = Thresholds(match=0.7, one_to_one=0.45, dedupe=0.8, same=0.6, related=0.5)
 
 
 class Jaccard(_GramSets[JaccardSettings]):
     name = "jaccard"
     settings_type = JaccardSettings
     space_type = JaccardSpace
-    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    thresholds = Thresholds(match=0.45, one_to_one=0.15, dedupe=0.55, same=0.4, related=0.25)

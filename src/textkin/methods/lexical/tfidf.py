@@ -40,7 +40,7 @@ class TfidfSettings(VectorSettings):
 class Tfidf(BagVectors[TfidfSettings]):
     name = "tfidf"
     settings_type = TfidfSettings
-    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.7, related=0.3)
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.6, same=0.6, related=0.35)
 
     @property
     def _featuriser(self) -> Featuriser:
