@@ -13,6 +13,7 @@ from textkin.methods.base import Thresholds
 from textkin.methods.pair_scorer import PairScorer
 from textkin.methods.settings import Settings
 from textkin.methods.tuned import Tuned
+from textkin.support.notices import warn
 
 HEADER = ("text_a", "text_b", "label")
 
@@ -178,6 +179,17 @@ def test_loading_a_model_is_not_counted_as_work(monkeypatch):
             return super()._raw(a, b)
 
     assert measured(dictated(np.arange(12) / 20, range(12)), Lazy()).texts_per_second == 4
+
+
+def test_the_warm_up_warns_of_nothing(caplog):
+    class Learner(Dictated):
+        learns = True
+
+        def _fit(self, texts):
+            warn(f"Only {len(texts)} texts.")
+
+    measured(dictated(np.arange(12) / 20, range(12)), Learner())
+    assert caplog.messages == ["Only 24 texts."]
 
 
 def test_compiling_is_not_counted_as_work(monkeypatch):

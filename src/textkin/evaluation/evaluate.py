@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -161,11 +162,12 @@ def evaluate_task(
     if isinstance(task, AnswerSelection) and (left_out := np.count_nonzero(~pair_trials.answerable(task))):
         note(f"Skipped {counted(int(left_out), 'question')} with no right answer among the candidates.")
         skipped += int(np.count_nonzero(~pair_trials.answerable(task)[task.questions]))
-    with _without_repeats():
-        for label, method in methods:
-            for each in filter(None, (method, plan.rerank)):
-                _load_models(each, task)
-            suffix = f", reranked by {plan.rerank.spec}" if plan.rerank else ""
+    is_new = _first_time()
+    for label, method in methods:
+        for each in filter(None, (method, plan.rerank)):
+            _load_models(each, task)
+        suffix = f", reranked by {plan.rerank.spec}" if plan.rerank else ""
+        with _saying_only(is_new):  # a job may run twice to be timed
             trials.append((label + suffix, kind.run(task, method, plan)))
     return EvalResult(
         trials,
@@ -230,23 +232,36 @@ def _load_models(method: Method[Any], task: Task) -> None:
         texts = [side.text(0), side.text(len(side) - 1)]
     else:
         return
-    with suppress(TextkinError):  # two texts may be too few to fit on, and a real fault will recur
+
+    def is_of_use(record: logging.LogRecord) -> bool:
+        return method.fitted or record.levelno < logging.WARNING or hasattr(record, "plain")
+
+    # Two texts may be too few to fit on. A real fault or warning will recur.
+    with suppress(TextkinError), _saying_only(is_of_use):
         score_pairs(method, [texts[0][:100] or "a"], [texts[1][:100] or "b"])
 
 
-@contextmanager
-def _without_repeats() -> Iterator[None]:
-    """A job may run twice to be timed. What it has to say is said once."""
+def _first_time() -> Callable[[logging.LogRecord], bool]:
     said: set[str] = set()
 
     def is_new(record: logging.LogRecord) -> bool:
-        message = record.getMessage()
-        new = message not in said
-        said.add(message)
+        new = record.getMessage() not in said
+        said.add(record.getMessage())
         return new
 
-    logger.addFilter(is_new)
+    return is_new
+
+
+@contextmanager
+def _saying_only(wanted: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    """Filter this thread's notices. Those of other callers pass."""
+    thread = threading.get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        return record.thread != thread or wanted(record)
+
+    logger.addFilter(passes)
     try:
         yield
     finally:
-        logger.removeFilter(is_new)
+        logger.removeFilter(passes)
