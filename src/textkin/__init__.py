@@ -7,6 +7,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textkin.evaluation.evaluate import EvalResult as EvalResult
+    from textkin.evaluation.evaluate import evaluate as evaluate
     from textkin.jobs.catalogue import MethodInfo as MethodInfo
     from textkin.jobs.catalogue import list_methods as list_methods
     from textkin.jobs.compare import Similarity as Similarity
@@ -23,12 +25,19 @@ if TYPE_CHECKING:
     from textkin.jobs.search import search as search
     from textkin.methods.base import Method as Method
     from textkin.methods.registry import load as load
+    from textkin.reports.review import report as report
     from textkin.support.errors import TextkinError as TextkinError
     from textkin.support.progress import show_progress as show_progress
+    from textkin.training.train import train as train
+    from textkin.training.tuning.tune import TuneResult as TuneResult
+    from textkin.training.tuning.tune import tune as tune
 
 __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
+    "evaluation.evaluate": ("evaluate", "EvalResult"),
+    "training.train": ("train",),
+    "training.tuning.tune": ("tune", "TuneResult"),
     "jobs.catalogue": ("list_methods", "MethodInfo"),
     "jobs.compare": ("compare", "Similarity"),
     "jobs.dedupe": ("dedupe", "DedupeResult"),
@@ -39,6 +48,7 @@ _NAMES_BY_MODULE = {
     "jobs.search": ("search", "SearchResult"),
     "methods.base": ("Method",),
     "methods.registry": ("load",),
+    "reports.review": ("report",),
     "support.errors": ("TextkinError",),
     "support.progress": ("show_progress",),
 }

@@ -85,3 +85,22 @@ def test_one_huge_group_fits_in_bounded_memory(texts):
     tracemalloc.stop()
     assert [len(group) for group in result.groups] == [50_000]
     assert peak < 600 * 2**20  # all pairs would take 20 GB
+
+
+def test_a_pile_of_weak_duplicates_draws_a_warning(caplog):
+    def names(shared):
+        return [
+            " ".join([*(f"w{n}x{word}" for word in range(shared)), end]) for n in range(200) for end in "ab"
+        ]
+
+    textkin.dedupe(names(shared=12), method="jaccard")
+    assert "may be too low" not in caplog.text
+    textkin.dedupe(names(shared=3), method="jaccard")
+    assert "200 of the duplicates score under" in caplog.text
+
+
+def test_a_distance_without_a_threshold_draws_a_warning(caplog):
+    textkin.dedupe(["a b", "a c"], method="onehot:metric=manhattan", threshold=0.3)
+    assert "suit the cosine" not in caplog.text
+    textkin.dedupe(["a b", "a c"], method="onehot:metric=manhattan")
+    assert "suit the cosine" in caplog.text

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import textkin
-from textkin.cli import compare, methods, tables
+from textkin.cli import compare, data, evaluate, methods, tables, topics, train, tune, words
 from textkin.support.errors import TextkinError
 from textkin.support.notices import logger
 from textkin.support.progress import show_progress
@@ -25,7 +25,11 @@ app = typer.Typer(
 )
 for command in (compare.compare, tables.score, tables.match, tables.dedupe, tables.search, tables.embed):
     app.command()(command)
-app.command()(methods.methods)
+app.command("eval")(evaluate.evaluate)
+for command in (tune.tune, train.train, topics.topics, methods.methods):
+    app.command()(command)
+app.add_typer(data.app, name="data")
+app.add_typer(words.app, name="words")
 
 
 def _show_version(wanted: bool) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 import numpy as np
 
 from textkin.files.limits import check_text_length
-from textkin.jobs.options import MethodSpec, Options, TextOptions, method_for, running
+from textkin.jobs.options import MethodSpec, Options, TextOptions, check_thresholds_apply, method_for, running
 from textkin.methods.base import Method
 from textkin.methods.pairing import score_pairs
 from textkin.support.errors import TextkinError
@@ -78,6 +78,7 @@ def compare(
 
 
 def _similarity(a: str, b: str, method: Method[Any], explain: bool) -> Similarity:
+    check_thresholds_apply(method, "Go by the score and not the verdict.")
     scored = score_pairs(method, [a], [b])
     score, raw, pairing = float(scored.scores[0]), float(scored.raw[0]), scored.pairing
     conflict = conflicts_between([(pairing.left_keys, pairing.right_keys)])[0]

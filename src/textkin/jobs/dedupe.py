@@ -14,6 +14,7 @@ from textkin.jobs.options import (
     MethodSpec,
     Options,
     WeightedColumns,
+    check_thresholds_apply,
     checked_threshold,
     method_for,
     running,
@@ -22,10 +23,13 @@ from textkin.jobs.results import LinkResult, conflict_remark, spread, without_cl
 from textkin.jobs.side import Side
 from textkin.methods.pairing import BLANK
 from textkin.neighbours.hits import Hits
-from textkin.support.notices import counted, note
+from textkin.support.arrays import Floats
+from textkin.support.notices import counted, note, warn
 
 if TYPE_CHECKING:
     from textkin.jobs.explanation import Explanation
+
+_ENOUGH_TO_JUDGE = 200
 
 
 @dataclass(frozen=True)
@@ -133,10 +137,27 @@ def dedupe(
     """
     with running("dedupe", options) as reading:
         chosen = method_for("dedupe", method, options)
+        by_default = threshold is None
+        if by_default:
+            check_thresholds_apply(chosen, "Give --threshold, or use `textkin tune`.")
         threshold = checked_threshold(threshold, chosen.thresholds.dedupe)
         comparison = Comparison(
             chosen, Side.of(as_table(table, reading, "table"), on, id, block_on), None, strict
         )
         if comparison.space.caveat and not comparison.space.mutual:
             note(comparison.space.caveat)
-        return DedupeResult(comparison, threshold, keep_unique, explain, table)
+        result = DedupeResult(comparison, threshold, keep_unique, explain, table)
+        if by_default:
+            _warn_if_loose(result._accepted.closeness, threshold)
+        return result
+
+
+def _warn_if_loose(scores: Floats, threshold: float) -> None:
+    """True duplicates gather near 1. A pile just above the threshold is mostly chance likeness."""
+    inexact, near = int((scores < 1).sum()), round(threshold + (1 - threshold) / 2, 2)
+    weak = int((scores < near).sum())
+    if weak >= _ENOUGH_TO_JUDGE and weak > inexact / 2:
+        warn(
+            f"{weak:,} of the duplicates score under {near:g}, so the default threshold may be too low for "
+            f"this table. Check them with --report, try --threshold {near:g}, or use --to-label."
+        )

@@ -15,6 +15,7 @@ from textkin.jobs.options import (
     MethodSpec,
     Options,
     WeightedColumns,
+    check_thresholds_apply,
     checked_count,
     checked_threshold,
     method_for,
@@ -134,6 +135,8 @@ def match(
         )
     with running("match", options) as reading:
         chosen = method_for("match", method, options)
+        if threshold is None:
+            check_thresholds_apply(chosen, "Give --threshold, or use `textkin tune`.")
         threshold = checked_threshold(
             threshold, chosen.thresholds.one_to_one if one_to_one else chosen.thresholds.match
         )

@@ -8,8 +8,10 @@ from typing import Any, TypeAlias, TypedDict
 
 from textkin.files.options import ReadOptions
 from textkin.methods.base import Method
+from textkin.methods.dense import VectorSettings
 from textkin.methods.registry import DEFAULTS, load
 from textkin.support.errors import TextkinError, unknown
+from textkin.support.notices import warn
 from textkin.support.threads import using_threads
 from textkin.text.word_lists import Stopwords, Synonyms
 
@@ -59,6 +61,13 @@ def checked_threshold(given: object, default: float) -> float:
     if isinstance(given, bool) or not isinstance(given, Real) or not 0 <= float(given) <= 1:
         raise TextkinError(f"The threshold is a score between 0 and 1, such as 0.8, not {given!r}.")
     return float(given)
+
+
+def check_thresholds_apply(method: Method[Any], remedy: str) -> None:
+    """Warn before using default thresholds with a distance, whose scores lie on another scale."""
+    settings = method.settings
+    if isinstance(settings, VectorSettings) and settings.as_metric().is_distance:
+        warn(f"The default thresholds of {method.name} suit the cosine, not {settings.metric}. {remedy}")
 
 
 def checked_count(given: object, name: str) -> int:

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 ENTRY_POINT_GROUP = "textkin.methods"
 DEFAULTS = {
-    "compare": "tfidf",
-    "score": "tfidf",
-    "search": "bm25",
-    "embed": "tfidf",
+    "compare": "hybrid",
+    "score": "hybrid",
+    "search": "hybrid",
+    "embed": "static",
     "match": "tfidf",
     "dedupe": "tfidf",
 }
@@ -58,9 +58,45 @@ _BUILT_IN = (
     Entry("jaccard", "lexical", ".lexical.sets:Jaccard", "Shared words over all words"),
     Entry("onehot", "lexical", ".lexical.onehot:OneHot", "Bags of words, unweighted"),
     Entry("edit", "lexical", ".lexical.edit:Edit", "Edits that turn one text into the other"),
+    Entry("hybrid", "pretrained", ".pretrained.hybrid:Hybrid", "Meaning and spelling together"),
+    Entry("static", "pretrained", ".pretrained.static:Static", "Meaning, by the built-in bilingual model"),
+    Entry(
+        "transformer",
+        "pretrained",
+        ".pretrained.transformer:Transformer",
+        "Meaning, by a sentence transformer",
+        "transformer",
+        "a download",
+    ),
+    Entry(
+        "cross-encoder",
+        "pretrained",
+        ".pretrained.cross_encoder:CrossEncoder",
+        "A transformer that reads both texts at once",
+        "transformer",
+        "a download",
+    ),
+    Entry("vectors", "vector space", ".vector_space.vectors:Vectors", "Pooled word vectors"),
+    Entry("wmd", "vector space", ".vector_space.wmd:Wmd", "How far the words must move", "wmd"),
+    Entry("word2vec", "vector space", ".vector_space.word2vec:Word2Vec", "Word vectors learnt from contexts"),
+    Entry(
+        "nnlm",
+        "vector space",
+        ".vector_space.nnlm:Nnlm",
+        "Word vectors from a language model",
+        needs="training",
+    ),
+    Entry("lsa", "vector space", ".vector_space.lsa:Lsa", "The main directions of TF-IDF"),
+    Entry("lda", "vector space", ".vector_space.lda:Lda", "Mixtures of topics"),
+    Entry(
+        "wordnet", "taxonomy", ".taxonomy.wordnet:WordNet", "Paths between English senses", needs="WordNet"
+    ),
+    Entry(
+        "cilin", "taxonomy", ".taxonomy.cilin:Cilin", "Places in a Chinese thesaurus", needs="the Cilin file"
+    ),
 )
 # Kinds of model that only textkin itself creates: they load from a folder, never by name.
-_SAVED_ONLY: tuple[Entry, ...] = ()
+_SAVED_ONLY = (Entry("tuned", "tuned", ".tuned:Tuned", "A calibrated choice of methods"),)
 
 
 @cache
