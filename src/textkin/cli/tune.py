@@ -126,4 +126,4 @@ def _print_contenders(result: "TuneResult") -> None:
         for each in result.contenders
     ]
     print_rows(["", "precision", "recall", "f1", "brier", "pairs/s", "method"], rows)
-    print("Cross-validated, best first by the Brier score (lower is better). * marks the choice.")
+    print("Cross-validated, best first; * is the choice. brier is the squared error of the probabilities.")

@@ -36,6 +36,8 @@ class SheetState:
     scores: Floats
     #: A fair sample of the scores of all the pairs that the job had to decide.
     population: Floats
+    #: How many pairs of equal texts would be in that sample too.
+    equal: float
 
 
 def pair_key(token: str, place: int) -> str:
@@ -55,7 +57,13 @@ def key_column(table: Table) -> str | None:
 
 
 def save_state(state: SheetState, folder: Path) -> None:
-    fields = {"job": state.job, "on": state.on, "left": state.left, "right": state.right}
+    fields = {
+        "job": state.job,
+        "on": state.on,
+        "left": state.left,
+        "right": state.right,
+        "equal": state.equal,
+    }
     arrays = {"scores": state.scores, "population": state.population}
     write_model(StoredModel({"sheet": FORMAT, **fields}, arrays, {"scorer": state.scorer._stored()}), folder)
 
@@ -81,8 +89,7 @@ def load_state(token: str, sheet: Path | None) -> SheetState:
                 "Upgrade textkin."
             )
         scorer = cast(Tuned, restored(stored.parts["scorer"]))
-        return SheetState(
-            fields["job"], scorer, fields["on"], fields["left"], fields["right"], **stored.arrays
-        )
+        plain = {name: fields[name] for name in ("job", "on", "left", "right", "equal")}
+        return SheetState(scorer=scorer, **plain, **stored.arrays)
     except (KeyError, TypeError) as error:
         raise damaged(folder, f"it lacks or misstates {error}") from error

@@ -42,7 +42,7 @@ _LOWEST_SCORE = 0.05
 # A larger table is sampled: the spread of its scores is all that is needed.
 _MOST_ROWS, _MOST_SCORES = 5000, 20_000
 _DEDUPE_NEIGHBOURS = 30
-_BINS, _FOCUS_WIDTH, _FAR_SHARE = 20, 0.2, 0.15
+_BINS, _FULL_BIN, _FOCUS_WIDTH, _FAR_SHARE = 20, 100, 0.2, 0.15
 _MOST_CHARACTERS_SHOWN = 2000
 
 
@@ -86,7 +86,10 @@ def write_sheet(result: LinkResult[Any], count: int, path: Path, inputs: Iterabl
     scores = np.round(calibration.inverse(decided.closeness), 6) if calibration else decided.closeness
     threshold = float(calibration.inverse(result.threshold)) if calibration else result.threshold
 
-    doubtful = _doubtful(comparison, decided)
+    a, b = comparison.left_records[decided.queries], comparison.right_records[decided.documents]
+    unequal = a != b
+    firsts = np.unique((np.minimum(a, b) << 32) | np.maximum(a, b), return_index=True)[1]
+    doubtful = np.sort(firsts[unequal[firsts]])
     if not len(doubtful):
         raise TextkinError(
             "There is nothing to label: the job found no pair of rows that are alike and yet not equal. "
@@ -98,9 +101,10 @@ def write_sheet(result: LinkResult[Any], count: int, path: Path, inputs: Iterabl
         [[_encodable(texts[row]) for row in rows.tolist()] for texts in map(side.table.texts, side.on)]
         for side, rows in ((comparison.left_side, pairs.queries), (comparison.right_side, pairs.documents))
     )
-    population = np.sort(scores)[:: -(-len(scores) // _MOST_SCORES)]
+    step = -(-int(unequal.sum()) // _MOST_SCORES)
+    population, equal = np.sort(scores[unequal])[::step], int((~unequal).sum()) / step
     on = comparison.left_side.on
-    state = SheetState(job, _fitted_scorer(comparison), on, left, right, scores[chosen], population)
+    state = SheetState(job, _fitted_scorer(comparison), on, left, right, scores[chosen], population, equal)
     # The same job gives the same token, so a lost folder can be made again.
     described = json.dumps([job, state.scorer.description, on, left, right, state.scores.round(4).tolist()])
     token = hashlib.sha256(described.encode()).hexdigest()[:8]
@@ -174,13 +178,6 @@ def _decided_pairs(comparison: Comparison, job: Job, k: int, lowest: float, thre
     return Hits(a, b, comparison.scores(a, b))
 
 
-def _doubtful(comparison: Comparison, pairs: Hits) -> Ints:
-    """The places of the distinct pairs whose texts are not equal."""
-    a, b = comparison.left_records[pairs.queries], comparison.right_records[pairs.documents]
-    firsts: Ints = np.sort(np.unique((np.minimum(a, b) << 32) | np.maximum(a, b), return_index=True)[1])
-    return np.compress(a[firsts] != b[firsts], firsts)
-
-
 def _informative(scores: Floats, threshold: float, count: int) -> Ints:
     """Places in a shuffled order, so that labelling only the top of the sheet still covers every score."""
     random = np.random.default_rng(0)
@@ -188,7 +185,9 @@ def _informative(scores: Floats, threshold: float, count: int) -> Ints:
         return random.permutation(len(scores))
     bins = np.minimum((scores * _BINS).astype(np.int64), _BINS - 1)
     focus = _FAR_SHARE + np.exp(-(((scores - threshold) / _FOCUS_WIDTH) ** 2) / 2)
-    chances = focus / np.bincount(bins)[bins] ** 0.75
+    # A fuller bin gets a few more, but the mass of weak pairs in a dedupe must not fill the sheet.
+    sizes = np.bincount(bins)[bins]
+    chances = focus * np.minimum(sizes, _FULL_BIN) ** 0.25 / sizes
     certain = np.zeros(len(scores), bool)
     while True:
         chances[~certain] *= (count - certain.sum()) / chances[~certain].sum()

@@ -18,7 +18,7 @@ from textkin.training.tuning.result import Contender, TuneResult
 
 _MOST_MISTAKES = 15
 _TENTHS = {tenth / 10: f"{tenth / 10:g}" for tenth in range(0, 11, 2)}
-_CHARACTER_WIDTH, _LINE_HEIGHT = 6.6, 13
+_CHARACTER_WIDTH, _LINE_HEIGHT = 7.4, 13
 _STYLE = """
 .halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr));
   gap: 0 2rem; }
@@ -61,12 +61,13 @@ def _methods(result: TuneResult) -> Html:
         )
         for each in result.contenders
     ]
+    by_f1 = result._selection.examples.whole_tables
+    measure = "the job's F1" if by_f1 else "the Brier score, the squared error of the probabilities"
     skipped = "; ".join(f"{name} ({reason})" for name, reason in result.skipped.items())
     return section(
         "Quality against speed",
-        "Each method is cross-validated. The choice goes by the Brier score, the squared error of the "
-        "probabilities, which is steadier than F1; within noise, the faster method wins.",
-        element("div", _scatter(result.contenders), class_="wide") if len(rows) > 1 else "",
+        f"Each method is cross-validated. The choice goes by {measure}. Within noise, the faster wins.",
+        element("div", _scatter(result.contenders, by_f1), class_="wide") if len(rows) > 1 else "",
         element(
             "div",
             table(["Method", "Precision", "Recall", "F1", "Brier score", "Pairs a second"], rows),
@@ -76,15 +77,13 @@ def _methods(result: TuneResult) -> Html:
     )
 
 
-def _scatter(contenders: list[Contender]) -> Html:
+def _scatter(contenders: list[Contender], by_f1: bool) -> Html:
     speeds = [math.log10(each.pairs_per_second) for each in contenders]
+    qualities = [each.f1 if by_f1 else 1 - each.brier for each in contenders]
     slowest, fastest = min(speeds) - 0.15, max(speeds) + 0.25
-    low, high = (
-        math.floor(50 * min(c.f1 for c in contenders) - 0.2),
-        math.ceil(50 * max(c.f1 for c in contenders) + 0.2),
-    )
+    low, high = math.floor(50 * min(qualities) - 0.2), math.ceil(50 * max(qualities) + 0.2)
     chart = Chart((slowest, fastest), (low / 50, high / 50), height=320)
-    points = [(chart.x(speed), chart.y(each.f1)) for speed, each in zip(speeds, contenders, strict=True)]
+    points = [(chart.x(speed), chart.y(quality)) for speed, quality in zip(speeds, qualities, strict=True)]
     taken = [(x - 5, x + 5, y) for x, y in points]
     marks = []
     for each, (x, y) in sorted(zip(contenders, points, strict=True), key=lambda item: not item[0].chosen):
@@ -104,7 +103,10 @@ def _scatter(contenders: list[Contender]) -> Html:
     y_ticks = {
         at / 50: f"{at / 50:.2f}" for at in range(low, high + 1, (high - low) // 6 + 1) if 0 <= at <= 50
     }
-    return chart.draw(marks, x_ticks, y_ticks, "pairs scored in a second of processor time", "F1")
+    quality = "F1" if by_f1 else "1 - Brier score"
+    return chart.draw(
+        marks, x_ticks, y_ticks, "pairs fitted and scored in a second of processor time", quality
+    )
 
 
 def _short(method: str) -> str:

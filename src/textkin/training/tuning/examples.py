@@ -42,6 +42,8 @@ class Examples:
     fold_of_group: Ints
     #: How many of the job's pairs each one stands for.
     weights: Floats | None = None
+    #: How many more pairs the job has whose texts are equal. They are taken to be true.
+    certain: float = 0.0
     #: The use that the reported figures are for.
     use: Use = "same"
     #: The method that a sheet was drawn for, and its scores.
@@ -61,7 +63,7 @@ class Examples:
         """For each threshold and each group: the pairs found rightly, found at all, and there to find."""
         weights = np.ones(len(self.truth)) if self.weights is None else self.weights
         true = np.bincount(self.groups, weights * self.truth).astype(np.float64)
-        return self._tally(probabilities, thresholds, weights, true)
+        return self._tally(probabilities, thresholds, weights, true) + self.certain / len(true)
 
     def _tally(self, probabilities: Floats, thresholds: Floats, weights: Floats, true: Floats) -> Floats:
         size = len(self.fold_of_group)
@@ -86,8 +88,11 @@ class Examples:
         """
         order = np.flatnonzero(seen)[np.argsort(-probabilities[seen])]
         weights = np.ones(len(order)) if self.weights is None else self.weights[order]
-        right = np.cumsum(weights * probabilities[order])
-        return max(round(float((right / (np.cumsum(weights) + right[-1])).max()), 3), 0.001)
+        # Under the last true pair, a sliver of probability over a great many pairs would invent true ones.
+        plausible = np.cumsum(self.truth[order][::-1])[::-1] > 0
+        right = self.certain + np.cumsum(weights * probabilities[order] * plausible)
+        half_f1 = right / (self.certain + np.cumsum(weights) + right[-1])
+        return max(round(float(half_f1.max()), 3), 0.001)
 
     def assured_precision(self, curve: Floats) -> Floats:
         """Precision with one more mistake than was seen: 20 right out of 20 does not show 0.99."""

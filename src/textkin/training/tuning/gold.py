@@ -28,12 +28,13 @@ from textkin.training.tuning.examples import (
     step_for_best_f1,
     threshold_steps,
 )
-from textkin.training.tuning.rows import RowPairs
+from textkin.training.tuning.rows import RowPairs, characters_in
 
-_LINK_NEIGHBOURS, _FEWEST_NEIGHBOURS, _MOST_PAIRS = 8, 3, 200_000
+_LINK_NEIGHBOURS, _FEWEST_NEIGHBOURS, _MOST_PAIRS = 5, 3, 50_000
+_PROBES = 4000
 _LOWEST_SCORE = 0.05
-# Beyond this many pairs of rows, a search by meaning would take much of the budget.
-_MOST_FOR_MEANING = 2e8
+# These searches try all pairs. Beyond so many pairs of rows, or of characters, they would eat the budget.
+_MOST_FOR_MEANING, _MOST_FOR_EDITS = 2e8, 1e10
 
 
 @dataclass(kw_only=True)
@@ -74,9 +75,15 @@ class GroupExamples(_Gold):
     clusters: Ints
     group_of_cluster: Ints
     originals: Ints
+    #: The places of wrong pairs drawn at random from beyond the neighbours, and how many each stands for.
+    probes: Ints
+    pairs_per_probe: float
 
     def counts(self, probabilities: Floats, thresholds: Floats, use: Use) -> Floats:
-        """Over all the pairs within the groups that dedupe would form."""
+        """Over all the pairs within the groups that dedupe would form.
+
+        A low threshold would also link rows that are not neighbours here. The probes tell how many.
+        """
         from textkin.kernels.groups import claim_groups
 
         size, sizes = len(self.fold_of_group), np.bincount(self.originals, minlength=len(self.clusters))
@@ -96,19 +103,22 @@ class GroupExamples(_Gold):
             counts[place] = np.stack(
                 [np.bincount(self.group_of_cluster, c, size) for c in by_cluster.T], axis=1
             )
+            strays = self.probes[probabilities[self.probes] >= threshold]
+            counts[place, :, 1] += self.pairs_per_probe * np.bincount(self.groups[strays], minlength=size)
         return counts
 
 
 def _neighbours(left: Side, right: Side | None, k: int, word_lists: WordLists) -> tuple[Hits, Comparison]:
-    """The nearest by spelling, and half as many by meaning. Exact copies of a row are left to the caller."""
-    k = max(min(k, _MOST_PAIRS // len(left)), _FEWEST_NEIGHBOURS)
-    searches = {"static": (k + 1) // 2} if len(left) * len(right or left) <= _MOST_FOR_MEANING else {}
+    """The nearest by edits, meaning and spelling. Exact copies of a row are left to the caller."""
+    rows, letters = len(left) * len(right or left), characters_in(left) * characters_in(right or left)
+    names = ["edit"] * (letters <= _MOST_FOR_EDITS) + ["static"] * (rows <= _MOST_FOR_MEANING) + ["tfidf"]
     found = []
-    for name, depth in (searches | {"tfidf": k}).items():
+    for name in names:
         method = load(name)
         method.word_lists = word_lists
         with muted():
             comparison = Comparison(method, left, right, strict=False)
+            depth = max(min(k, _MOST_PAIRS // max(len(comparison.left), 1)), _FEWEST_NEIGHBOURS)
             found.append(comparison.candidates(depth, _LOWEST_SCORE))
     return Hits.joined(found).distinct(), comparison
 
@@ -175,12 +185,22 @@ def _warn_of_partial_gold(task: GoldLinks, hits: Hits) -> None:
 def group_examples(task: GoldGroups, word_lists: WordLists) -> GroupExamples:
     largest = int(np.bincount(task.clusters).max())
     hits, comparison = _neighbours(task.records, None, max(_LINK_NEIGHBOURS, largest), word_lists)
+    check_classes(
+        task.holds(hits.queries, hits.documents),
+        f"Among each row's nearest rows that are not equal, {task.name}",
+        "Check --on.",
+    )
+    note(f"Each row is judged on its nearest rows: {counted(hits.size, 'pair')}.")
+    items, neighbours = comparison.left, hits.size
+    ends = np.sort(items.first_rows[np.random.default_rng(0).integers(len(items), size=(2, _PROBES))], axis=0)
+    drawn = Hits(ends[1], ends[0], np.zeros(_PROBES)).where(~task.holds(*ends))
+    hits = Hits.joined([hits, drawn])
+    hits = hits.where(np.sort(np.unique((hits.queries << 32) | hits.documents, return_index=True)[1]))
     pairs = RowPairs(task.records, None, hits.queries, hits.documents)
     truth = task.holds(hits.queries, hits.documents)
-    check_classes(truth, f"Among each row's nearest rows that are not equal, {task.name}", "Check --on.")
-    note(f"Each row is judged on its nearest rows: {counted(len(truth), 'pair')}.")
+    beyond = len(items) * (len(items) - 1) / 2 - neighbours
     group_of_cluster = _bundled(np.arange(task.clusters.max() + 1), task.name)
-    groups, items = group_of_cluster[task.clusters[hits.queries]], comparison.left
+    groups = group_of_cluster[task.clusters[hits.queries]]
     return GroupExamples(
         name=task.name,
         amount=f"{counted(len(task.records), 'row')} in gold groups",
@@ -194,4 +214,6 @@ def group_examples(task: GoldGroups, word_lists: WordLists) -> GroupExamples:
         clusters=task.clusters,
         group_of_cluster=group_of_cluster,
         originals=np.where(items.of_row < 0, np.arange(len(task.records)), items.first_rows[items.of_row]),
+        probes=np.arange(neighbours, hits.size),
+        pairs_per_probe=beyond / max(hits.size - neighbours, 1),
     )

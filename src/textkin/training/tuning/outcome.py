@@ -28,16 +28,16 @@ def outcome(
     chosen, best = selection.choose()
     fit, model = selection.fit(chosen), model_of(selection, chosen, precision)
     threshold: float = getattr(model.thresholds, examples.use)
-    own = round(float(fit.calibration.inverse(threshold)), 4) if fit.mixture.is_plain else None
+    own = round(float(fit.calibration.inverse(threshold)), 6) if fit.mixture.is_plain else None
 
     unseen = held_out(selection, precision)
     right, found, true = unseen.counts.sum(axis=0)
     agreement, interval = Agreement.of_counts(right, found, true), unseen.f1_interval
-    total = len(examples.truth) if examples.weights is None else examples.weights.sum()
+    total = len(examples.truth) if examples.weights is None else examples.weights.sum() + examples.certain
     _warn_if_weak(examples, unseen.probabilities)
 
     instead = f" ({_name(selection, best)} did no better beyond noise)" if best != chosen else ""
-    alone = f", which is {own:g} on the scale of {model.description}" if own is not None else ""
+    alone = f", which is {own:.3f} on the scale of {model.description}" if own is not None else ""
     summary = (
         f"Chose {model.description}{instead} from {examples.amount}. The threshold{_JOBS[examples.use]} is "
         f"{threshold:g}{alone}. On held-out folds: precision {agreement.precision:.3f}, recall "
@@ -139,8 +139,9 @@ def _contenders(selection: Selection, chosen: Candidate, precision: float | None
         if name not in found:
             agreement = Agreement.of_counts(*cross_validated(selection, candidate, precision))
             brier, speed = (
-                float(selection.losses(candidate).sum()),
+                float(selection.brier(candidate).sum()),
                 _speed(selection, selection.fit(candidate)),
             )
             found[name] = Contender(name, *agreement, brier, speed, candidate == chosen)
-    return sorted(found.values(), key=lambda contender: contender.brier)
+    by_f1 = selection.examples.whole_tables
+    return sorted(found.values(), key=lambda contender: -contender.f1 if by_f1 else contender.brier)

@@ -18,7 +18,7 @@ class Contender:
     precision: float
     recall: float
     f1: float
-    #: The mean squared error of its probabilities, which decides. Lower is better.
+    #: The mean squared error of its probabilities, which decides for labelled pairs. Lower is better.
     brier: float
     pairs_per_second: float
     chosen: bool

@@ -16,6 +16,10 @@ from textkin.text.tokens import keys_of
 from textkin.text.word_lists import WordLists
 
 
+def characters_in(side: Side) -> int:
+    return sum(len(text) + 1 for name in side.on for text in side.table.texts(name))
+
+
 @dataclass(frozen=True)
 class RowPairs:
     left: Side
@@ -41,8 +45,7 @@ class RowPairs:
     @property
     def characters(self) -> int:
         """How much text a method must prepare."""
-        sides = [self.left] if self.right is None else [self.left, self.right]
-        return sum(len(text) + 1 for side in sides for name in side.on for text in side.table.texts(name))
+        return characters_in(self.left) + (0 if self.right is None else characters_in(self.right))
 
     def only(self, places: Ints) -> "RowPairs":
         """These pairs, without the rest of the tables."""

@@ -1,7 +1,8 @@
 """Choose among the methods and their blends by cross-validation, with any folds held out of it.
 
-The measure is the Brier score, the mean squared error of the probabilities. It is far steadier on a few
-hundred pairs than F1 or accuracy, which move with each pair that crosses the threshold.
+For labelled pairs the measure is the Brier score, the mean squared error of the probabilities. It is far
+steadier on a few hundred pairs than F1, which moves with each pair that crosses the threshold. In a whole job
+the pairs compete, good probabilities need not make good groups, and the measure is the job's own F1.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 from textkin.methods.calibration import Calibration
 from textkin.methods.tuned import Mixture
 from textkin.support.arrays import Flags, Floats, Ints
-from textkin.training.tuning.examples import FOLDS, Examples
+from textkin.training.tuning.examples import FOLDS, Examples, f1_of, step_for_best_f1
 from textkin.training.tuning.fitting import fit_calibration, fit_mixture
 from textkin.training.tuning.trials import Trial
 
@@ -21,7 +22,7 @@ _MOST_TO_FIT = 20_000
 # Methods within this factor of each other count as equally fast.
 _SPEED_STEP = 6
 # One method searches exactly and a blend does not, so an equally fast blend must win by this much.
-_BLEND_MARGIN = 0.001
+_BLEND_MARGIN_IN_BRIER, _BLEND_MARGIN_IN_F1 = 0.001, 0.005
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Selection:
         self.sample = np.sort(np.random.default_rng(0).permutation(len(self.folds))[:_MOST_TO_FIT])
         self.trials: list[Trial] = []
         self._fits: dict[tuple[Candidate, frozenset[int]], Fit] = {}
+        self._losses: dict[tuple[Candidate, frozenset[int]], Floats] = {}
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -95,19 +97,35 @@ class Selection:
             probabilities[inside] = self.probabilities(self.fit(candidate, fold, *held_out), places[inside])
         return probabilities
 
-    def losses(self, candidate: Candidate, *held_out: int) -> Floats:
+    def brier(self, candidate: Candidate, *held_out: int) -> Floats:
         """The Brier score in shares, one for each group outside the folds held out."""
         places = self.sample[~np.isin(self.folds[self.sample], held_out)]
         errors = (self.out_of_fold(candidate, places, *held_out) - self.examples.truth[places]) ** 2
-        return np.bincount(np.unique(self.examples.groups[places], return_inverse=True)[1], errors) / len(
-            places
-        )
+        groups = np.unique(self.examples.groups[places], return_inverse=True)[1]
+        return np.bincount(groups, errors) / len(places)
+
+    def _f1_shortfall(self, candidate: Candidate, *held_out: int) -> Floats:
+        """1 - the job's best F1, in shares that vary as each group sways it."""
+        examples = self.examples
+        probabilities = self.out_of_fold(candidate, np.arange(len(self.folds)), *held_out)
+        by_step = examples.counts(probabilities, examples.steps, examples.use)
+        by_step = by_step[:, ~np.isin(examples.fold_of_group, held_out)]
+        counts = by_step[step_for_best_f1(by_step.sum(axis=1))]
+        f1, sizes = f1_of(counts.sum(axis=0)), counts[:, 1] + counts[:, 2]
+        shares: Floats = (1 - f1) / len(counts) - (2 * counts[:, 0] - f1 * sizes) / max(sizes.sum(), 1)
+        return shares
+
+    def losses(self, candidate: Candidate, *held_out: int) -> Floats:
+        key = candidate, frozenset(held_out)
+        if key not in self._losses:
+            measure = self._f1_shortfall if self.examples.whole_tables else self.brier
+            self._losses[key] = measure(candidate, *held_out)
+        return self._losses[key]
 
     def prepare(self, candidate: Candidate) -> None:
-        """Make now, while the clock is watched, every fit that choosing will ask for."""
-        for fold in range(FOLDS):
-            for other in range(fold + 1):
-                self.fit(candidate, fold, other)
+        """Do now, while the clock is watched, all that choosing will ask of this candidate."""
+        for held_out in ((), *((fold,) for fold in range(FOLDS))):
+            self.losses(candidate, *held_out)
 
     def choose(self, *held_out: int) -> tuple[Candidate, Candidate]:
         """The fastest and simplest within one standard error of the best, and the best itself."""
@@ -123,4 +141,5 @@ class Selection:
 
         tied = [candidate for candidate in losses if totals[candidate] - totals[best] <= noise(candidate)]
         fastest = [candidate for candidate in tied if speeds[candidate] == min(map(speeds.__getitem__, tied))]
-        return min(fastest, key=lambda candidate: totals[candidate] + _BLEND_MARGIN * candidate.blends), best
+        margin = _BLEND_MARGIN_IN_F1 if self.examples.whole_tables else _BLEND_MARGIN_IN_BRIER
+        return min(fastest, key=lambda candidate: totals[candidate] + margin * candidate.blends), best

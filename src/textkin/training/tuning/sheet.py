@@ -54,6 +54,7 @@ def sheet_examples(
     return replace(
         labelled_pairs(table.source, pairs, texts, truth),
         weights=sampling_weights(scores, state.population),
+        certain=state.equal,
         use=state.job,
         given=(state.scorer, scores),
     )

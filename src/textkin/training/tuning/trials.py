@@ -5,7 +5,11 @@ while the next step, at the pace of the last, would end in time.
 """
 
 import copy
+import logging
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +21,7 @@ from textkin.methods.base import Method
 from textkin.methods.registry import find_entry
 from textkin.methods.tuned import Tuned, described
 from textkin.support.arrays import Floats
+from textkin.support.notices import logger, muted
 from textkin.training.tuning.examples import Examples
 from textkin.training.tuning.rows import RowPairs
 
@@ -41,7 +46,24 @@ class Trial:
     seconds: float
 
 
-def run_trial(method: Method[Any], examples: Examples, deadline: float) -> Trial:
+@contextmanager
+def _quietly(quiet: bool = True) -> Iterator[None]:
+    """Drop this thread's warnings, but not its word on a wait: a sample of 16 pairs alarms any learner."""
+    thread = threading.get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        return not quiet or record.thread != thread or hasattr(record, "plain")
+
+    logger.addFilter(passes)
+    try:
+        with muted():
+            yield
+    finally:
+        logger.removeFilter(passes)
+
+
+def run_trial(method: Method[Any], examples: Examples, deadline: float, *, is_named: bool) -> Trial:
+    """Only a method that the user named gives its warnings, and only once."""
     count = len(examples.pairs.left.on)
     if isinstance(method, Tuned):  # it is about to be calibrated again
         name, method = described(method), copy.copy(method)
@@ -52,15 +74,18 @@ def run_trial(method: Method[Any], examples: Examples, deadline: float) -> Trial
     crossed = not method.fitted and not examples.whole_tables and count == 1
     _require(_start_up(method), deadline)
     if deadline < np.inf:
-        _rehearse(method, examples.pairs, deadline, _CROSS_FITS + 1 if crossed else 1)
+        with _quietly():
+            _rehearse(method, examples.pairs, deadline, _CROSS_FITS if crossed else 1)
     started = time.monotonic()
-    comparison, scores, seconds = _timed(method, examples.pairs, deadline)
+    with _quietly(not is_named):
+        comparison, scores, seconds = _timed(method, examples.pairs, deadline)
     lasted = time.monotonic() - started
-    if crossed:
-        scores = _cross_fitted(method, examples, deadline, lasted)
-    # The first run also paid for loading.
-    if lasted < _WORTH_TIMING_AGAIN * min(deadline - time.monotonic(), 30):
-        seconds = min(seconds, _timed(method, examples.pairs, np.inf)[2])
+    with _quietly():
+        if crossed:
+            scores = _cross_fitted(method, examples, deadline, lasted)
+        # The first run also paid for loading.
+        if lasted < _WORTH_TIMING_AGAIN * min(deadline - time.monotonic(), 20):
+            seconds = min(seconds, _timed(method, examples.pairs, np.inf)[2])
     columns = [m.uncalibrated() if isinstance(m, Tuned) else m for m in fitted_columns(comparison)]
     return Trial(name, columns, scores, seconds)
 

@@ -1,6 +1,7 @@
 """Choose a method and a threshold for the user's own labelled data."""
 
 import math
+import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from textkin.jobs.options import Columns, MethodSpec, Options, WeightedColumns, 
 from textkin.methods.base import Method
 from textkin.methods.tuned import described
 from textkin.support.errors import TextkinError
-from textkin.support.notices import muted, note, warn
+from textkin.support.notices import note, warn
 from textkin.support.progress import progress
 from textkin.text.word_lists import WordLists
 from textkin.training.tuning.candidates import installed_methods
@@ -24,13 +25,12 @@ from textkin.training.tuning.outcome import outcome
 from textkin.training.tuning.result import TuneResult
 from textkin.training.tuning.selection import Candidate, Selection
 from textkin.training.tuning.trials import OutOfTime, run_trial
-from textkin.training.tuning.validation import cross_validated
 
 __all__ = ["TuneResult", "tune"]
 
 BUDGET = 50.0
 # What is kept back for the blends, the held-out figures and saving: this, and so many cross-validations.
-_SECONDS_KEPT, _VALIDATIONS_KEPT = 0.5, 8
+_SECONDS_KEPT, _VALIDATIONS_KEPT = 0.5, 12
 _OUT_OF_TIME = "would not fit in the budget"
 
 
@@ -80,7 +80,7 @@ def tune(
             methods, skipped = (named, {}) if named else installed_methods(options)
 
         selection = Selection(examples)
-        skipped = _try_all(selection, methods, named, precision, started + budget) | skipped
+        skipped = _try_all(selection, methods, named, started + budget) | skipped
         _say_skipped(skipped)
         inputs = [Path(source) for source in (labelled, right, links) if isinstance(source, str | PathLike)]
         result = outcome(selection, precision, skipped, inputs)
@@ -110,17 +110,18 @@ def _try_all(
     selection: Selection,
     methods: list[Method[Any]],
     named: list[Method[Any]],
-    precision: float | None,
     deadline: float,
 ) -> dict[str, str]:
     """Add a trial of each method that there is time for, and say why any other was skipped."""
-    examples, skipped, validation = selection.examples, {}, 0.0
+    examples, skipped = selection.examples, {}
+    validations: list[float] = []
     with progress("Trying methods", len(methods)) as advance:
         for method in methods:
-            kept = _SECONDS_KEPT + validation * (_VALIDATIONS_KEPT + len(selection.trials))
+            validation = statistics.median_low(validations or [0.0])
+            kept = _SECONDS_KEPT + validation * (_VALIDATIONS_KEPT + len(validations) / 2)
             try:
-                with muted():
-                    trial = run_trial(method, examples, deadline - kept if selection.trials else math.inf)
+                until = deadline - kept if selection.trials else math.inf
+                trial = run_trial(method, examples, until, is_named=method in named)
             except OutOfTime:
                 skipped[described(method)] = _OUT_OF_TIME
             except TextkinError as error:
@@ -134,11 +135,9 @@ def _try_all(
                 if trial.name in names:  # two saved models of one kind
                     trial = replace(trial, name=f"{trial.name} #{len(names) + 1}")
                 selection.trials.append(trial)
-                candidate, began = Candidate((len(names),)), time.monotonic()
-                selection.prepare(candidate)
-                if len(names) < 2:  # the first may compile a kernel
-                    cross_validated(selection, candidate, precision)
-                    validation = min(time.monotonic() - began, validation or math.inf)
+                began = time.monotonic()
+                selection.prepare(Candidate((len(names),)))
+                validations.append(time.monotonic() - began)
             advance(1)
     if late := [described(method) for method in named if described(method) in skipped]:
         warn(f"There was no time for {', '.join(late)}. Raise --budget.")
