@@ -23,6 +23,8 @@ _PAIRS_AT_ONCE = 500
 # Each trial scores the pair again, so a long text has only this many words tried.
 _MOST_TRIALS = 60
 _MOST_WORD_PAIRS = 2500
+# Two lone words have no context to agree on, so they align at this share of the score that relates two texts.
+_ALIGNED_SHARE = 0.7
 
 
 def explain_pairs(
@@ -112,7 +114,7 @@ def _by_removal(pairing: Pairing, a: str, b: str, a_words: list[Word], b_words: 
         grid = _scores(method, [w for w in ours for _ in theirs], theirs * len(ours), False).reshape(
             spelling.shape
         )
-        return np.maximum(spelling, np.where(grid >= method.thresholds.related, grid, 0))
+        return np.maximum(spelling, np.where(grid >= _ALIGNED_SHARE * method.thresholds.related, grid, 0))
 
     links = align(a_words, b_words, likeness)
     tried = links[:_MOST_TRIALS]

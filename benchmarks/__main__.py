@@ -1,0 +1,6 @@
+"""Rerun the figures of docs/performance.md, each beside its peer."""
+
+from benchmarks import files, quality, speed
+
+for benchmark in (quality, speed, files):
+    benchmark.main()
