@@ -49,7 +49,8 @@ def test_folders_tables_and_iterators(tmp_path):
     (tmp_path / "pairs.csv").write_text("a,b,label\n怎么,如何,1\n", encoding="utf-8")
     assert list(stream_texts(tmp_path / "books")) == ["one", "two", "three"]
     assert list(stream_texts(tmp_path / "books", whole_files=True)) == ["one\ntwo", "three"]
-    assert list(stream_texts(tmp_path / "pairs.csv", on="a,b")) == ["怎么", "如何"]
+    assert list(stream_texts(tmp_path / "pairs.csv")) == ["怎么", "如何"]
+    assert list(stream_texts(tmp_path / "pairs.csv", on="b")) == ["如何"]
     assert list(stream_texts(iter([{"text": "one"}, {"text": "two"}]))) == ["one", "two"]
     lazy = iter(["one", "two", "three"])
     assert (next(stream_texts(lazy)), next(lazy)) == ("one", "two")

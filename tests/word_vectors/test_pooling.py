@@ -104,8 +104,8 @@ def test_an_unknown_chinese_word_borrows_from_the_words_within_it(path):
 
 def test_a_saved_model_outlives_its_file(tmp_path):
     WordVectors(WORDS, TABLE).export(tmp_path / "v.bin")
-    method = textkin.load("vectors", vectors=tmp_path / "v.bin").fit(TEXTS)
-    method.save(tmp_path / "model")
+    method = textkin.train("vectors", TEXTS, vectors=tmp_path / "v.bin", output=tmp_path / "model")
+    assert method.word_vectors.words == WORDS
     (tmp_path / "v.bin").unlink()
     assert np.array_equal(textkin.load(tmp_path / "model").encode(TEXTS), method.encode(TEXTS))
     np.save(tmp_path / "model" / "table.npy", TABLE[:3])

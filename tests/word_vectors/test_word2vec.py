@@ -158,6 +158,11 @@ def test_the_command_segments_chinese_and_ignores_the_hash_seed(cli, tmp_path):
     assert not set(CHINESE) & set(first.word_vectors.words)
 
 
+@pytest.mark.parametrize("pair", [("vitamin A", "vitamin D"), ("a b c d e f", "a b c d e g"), ("猫", "狗")])
+def test_two_lone_texts_do_not_collapse_into_one_vector(pair):
+    assert textkin.compare(*pair, "word2vec").score < 0.99
+
+
 def test_an_untrained_one_has_no_word_vectors():
     with pytest.raises(textkin.TextkinError, match="textkin train word2vec"):
         textkin.load("word2vec").word_vectors.nearest("cat")

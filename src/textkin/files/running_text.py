@@ -3,18 +3,20 @@
 import codecs
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from textkin.files.columns import text_columns
+from textkin.files.columns import pair_columns, text_columns
 from textkin.files.encoding import decode
 from textkin.files.options import DETECT_ALL, ReadOptions
 from textkin.files.sources import Source, as_table
 from textkin.files.streams import STDIN, format_suffix, local_path, source_name
+from textkin.files.table import Table
 from textkin.files.unpacking import open_unpacked
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note
+from textkin.support.notices import muted, note
 
 _PLAIN_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
 _BYTES_PER_BLOCK = 2**22
@@ -46,8 +48,22 @@ def stream_texts(
                 yield from map(_checked, source)
                 return
     table = as_table(source, options, "the corpus")
-    for column in text_columns(table, on):
+    for column in _columns(table, on):
         yield from table.texts(column)
+
+
+def _columns(table: Table, on: str | Sequence[str] | None) -> list[str]:
+    """The text columns, which in a table of pairs are both."""
+    try:
+        return [*text_columns(table, on)]
+    except TextkinError:
+        if on is None:
+            with suppress(TextkinError):
+                with muted():
+                    a, b = pair_columns(table, None)
+                note(f"Using columns {a!r} and {b!r} of {table.source} (--on overrides this).")
+                return [a, b]
+        raise
 
 
 def _checked(text: object) -> str:

@@ -1,5 +1,6 @@
 """Training that needs only plain texts and no torch."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from textkin.files.running_text import stream_texts
@@ -11,6 +12,8 @@ from textkin.training.train import Request
 
 
 def fit_method(request: Request) -> Method[Any]:
+    if request.vectors is not None:
+        request = replace(request, settings={**request.settings, "vectors": request.vectors})
     method = request.method()
     lines = stream_texts(request.data, request.read_options, request.on, whole_files=True)
     texts = [text for text in lines if text.strip()]

@@ -53,6 +53,7 @@ class Trainer(NamedTuple):
 TRAINERS = {
     "static": Trainer("static:train_static", ("on", "dev", "device", "teacher")),
     "word2vec": Trainer("plain_texts:train_word2vec", ("on",), needs_torch=False),
+    "vectors": Trainer("plain_texts:fit_method", ("on", "vectors"), needs_torch=False),
     "nnlm": Trainer("nnlm:train_nnlm", ("on", "dev", "device")),
 }
 # For any other method that learns from plain texts, such as lsa and lda.

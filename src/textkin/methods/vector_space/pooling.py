@@ -204,8 +204,8 @@ class PooledWords(DenseMethod[PoolingSettingsType]):
                 advance(last - first)
         if unknown := pool.vectors.lacking([*distinct]):
             note(
-                f"The vectors lack {len(unknown):,} of the {counted(len(distinct), 'distinct word')}, such as "
-                f"{unknown[0][:40]!r}. Such a word is close only to itself."
+                f"The vectors lack {len(unknown):,} of the {counted(len(distinct), 'distinct word')}, such "
+                f"as {unknown[0][:40]!r}. Each gets a stand-in that its spelling alone decides."
             )
         return vectors
 

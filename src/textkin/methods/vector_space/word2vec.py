@@ -89,7 +89,7 @@ class Word2VecSettings(PoolingSettings):
 class Word2Vec(PooledWords[Word2VecSettings]):
     name = "word2vec"
     settings_type = Word2VecSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.8, same=0.8, related=0.4)
+    thresholds = Thresholds(match=0.9, one_to_one=0.65, dedupe=0.9, same=0.8, related=0.65)
     #: How much it was trained on, which is saved with it.
     training: dict[str, Any] | None = None
 
