@@ -138,8 +138,11 @@ def test_the_figures_are_those_of_the_full_job_not_of_the_sheet(job, shops, tmp_
     examples = textkin.tune(tmp_path / "sheet.csv")._selection.examples
     proposed = job(k=5, threshold=0.05).pairs
     share = len(set(proposed) & shops.gold) / len(proposed)
-    assert np.average(examples.truth, weights=examples.weights) == pytest.approx(share, abs=0.04)
-    assert np.mean([row["label"] for row in rows]) > share + 0.1
+    weighted, plain = (
+        np.average(examples.truth, weights=examples.weights),
+        np.mean([r["label"] for r in rows]),
+    )
+    assert abs(weighted - share) < (plain - share) / 4
 
 
 def test_equal_texts_count_as_true_without_a_label(shops, tmp_path):

@@ -90,6 +90,7 @@ def load_state(token: str, sheet: Path | None) -> SheetState:
             )
         scorer = cast(Tuned, restored(stored.parts["scorer"]))
         plain = {name: fields[name] for name in ("job", "on", "left", "right", "equal")}
-        return SheetState(scorer=scorer, **plain, **stored.arrays)
+        scores, population = stored.arrays["scores"], stored.arrays["population"]
+        return SheetState(scorer=scorer, scores=scores, population=population, **plain)
     except (KeyError, TypeError) as error:
         raise damaged(folder, f"it lacks or misstates {error}") from error

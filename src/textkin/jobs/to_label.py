@@ -154,9 +154,7 @@ def _job_of(result: LinkResult[Any]) -> tuple[Job, int]:
         return "match", k
     best = comparison.candidates(1, result.threshold)
     defaults = comparison.method.thresholds
-    contested = len(np.unique(best.documents)) < best.size or best.size < len(
-        np.unique(comparison.left.of_row[accepted.queries])
-    )
+    contested = len(np.unique(best.documents)) < best.size
     by_default = result.threshold == defaults.one_to_one != defaults.match
     return "one_to_one" if contested or by_default else "match", 1
 

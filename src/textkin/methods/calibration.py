@@ -67,6 +67,7 @@ class CalibratedSpace(Space):
     def __init__(self, inner: Space, calibration: Calibration, *, one_is_equal: bool = False) -> None:
         self.inner, self.calibration, self.one_is_equal = inner, calibration, one_is_equal
         self.mutual, self.few_pairs, self.caveat = inner.mutual, inner.few_pairs, inner.caveat
+        self.is_slow = inner.is_slow
 
     def _calibrated(self, closeness: Floats) -> Floats:
         probabilities = self.calibration(closeness)

@@ -43,6 +43,8 @@ def outcome(
         f"{threshold:g}{alone}. On held-out folds: precision {agreement.precision:.3f}, recall "
         f"{agreement.recall:.3f}, F1 {agreement.f1:.3f} (95%: {interval[0]:.3f} to {interval[1]:.3f})."
     )
+    if model.on:
+        summary += f" It holds for --on {model.on}."
     if examples.given:
         summary += (
             " A sheet cannot show the true pairs that its job never proposes, so recall and F1 may be lower."

@@ -30,6 +30,8 @@ _CROSS_FITS = 3
 # Loading a model or compiling a kernel cannot be sampled, so this much must be left to try at all.
 _SECONDS_TO_LOAD, _SECONDS_TO_START = 12.0, 3.0
 _WORTH_TIMING_AGAIN = 0.1
+# A shorter step says little of the whole.
+_LONG_ENOUGH = 0.5
 
 
 class OutOfTime(Exception):
@@ -115,7 +117,7 @@ def _rehearse(method: Method[Any], pairs: RowPairs, deadline: float, runs: int) 
         if seconds < deadline - time.monotonic() < seconds * growth * runs:  # it may have been loading still
             seconds = min(seconds, _seconds_to_prepare(method, sample))
         _require(seconds * growth, deadline)
-        if earlier is not None:
+        if earlier is not None and (is_last or seconds > _LONG_ENOUGH):
             pace = max(seconds - earlier[1], 0) / max(characters - earlier[0], 1)
             _require(runs * (seconds + pace * max(whole - characters, 0)) / _MARGIN, deadline)
         if is_last:
@@ -142,9 +144,9 @@ def _scored(comparison: Comparison, pairs: RowPairs, deadline: float) -> Floats:
         started, chunk = time.monotonic(), slice(first, first + size)
         scores[chunk] = comparison.scores(pairs.left_rows[chunk], pairs.right_rows[chunk])
         lasted, left = time.monotonic() - started, max(len(pairs) - first - size, 0)
-        if first and left:  # the first chunk may load a model; short ones say little of the whole
-            _require(lasted / size * (left if lasted > 0.5 else min(left, 2 * size)), deadline)
-        first, size = first + size, size if lasted > 0.5 else 2 * size
+        if first and left:  # the first chunk may have loaded a model
+            _require(lasted / size * (left if lasted > _LONG_ENOUGH else min(left, 2 * size)), deadline)
+        first, size = first + size, size if lasted > _LONG_ENOUGH else 2 * size
     return scores
 
 

@@ -30,7 +30,7 @@ __all__ = ["TuneResult", "tune"]
 
 BUDGET = 50.0
 # What is kept back for the blends, the held-out figures and saving: this, and so many cross-validations.
-_SECONDS_KEPT, _VALIDATIONS_KEPT = 0.5, 12
+_SECONDS_KEPT, _VALIDATIONS_KEPT = 1.2, 12
 _OUT_OF_TIME = "would not fit in the budget"
 
 
