@@ -92,7 +92,7 @@ class CilinSettings(TaxonomySettings):
 class Cilin(TaxonomyMethod[CilinSettings]):
     name = "cilin"
     settings_type = CilinSettings
-    thresholds = Thresholds(match=0.7, one_to_one=0.4, dedupe=0.7, same=0.7, related=0.5)
+    thresholds = Thresholds(match=0.6, one_to_one=0.3, dedupe=0.65, same=0.55, related=0.35)
 
     @property
     def _thesaurus(self) -> Thesaurus:

@@ -96,14 +96,15 @@ class Hierarchy:
 
     def depth(self, synset: int, below: tuple[int, ...] = ()) -> int:
         """The nodes on the longest path up to a real root."""
-        if synset not in self._depths:
-            # Princeton's 3.0 has two verbs that are each other's hypernym.
-            parents = [parent for parent in self.parents(synset) if parent not in below]
-            depth = 1 + max((self.depth(parent, (*below, synset)) for parent in parents), default=0)
-            if any(node in self.ancestors(synset) for node in below):
-                return depth  # within a cycle it depends on the way in
+        # Princeton's 3.0 has two verbs that are each other's hypernym. There, depth depends on the way in.
+        in_cycle = not self.ancestors(synset).keys().isdisjoint(below)
+        if synset in self._depths and not in_cycle:
+            return self._depths[synset]
+        parents = [parent for parent in self.parents(synset) if parent not in below]
+        depth = 1 + max((self.depth(parent, (*below, synset)) for parent in parents), default=0)
+        if not in_cycle:
             self._depths[synset] = depth
-        return self._depths[synset]
+        return depth
 
     def _greatest_depth(self, part: int) -> int:
         """In edges, with the verbs' added root. Adjectives and adverbs borrow that of nouns."""

@@ -4,6 +4,7 @@ Steyvers, 2004).
     p(topic k for a token of word w in text d) ∝ (n_dk + alpha) (n_kw + beta) / (n_k + V beta)
     a text's mixture: theta_k = (n_dk + alpha) / (n_d + K alpha)
 
+The priors start large and shrink to their settings, which keeps topics from merging.
 Mixtures are then inferred without sampling, so a text always gets the same one. Under `weights=idf` a token
 counts as its word's IDF (Wilson and Chew, 2010), which does the work of a list of stop words.
 
@@ -46,6 +47,10 @@ _TEXTS_PER_CHOSEN_TOPIC = 5
 _TYPICAL_IDF = 5.0
 # Weights are multiples of this, so that adding and removing them in float32 leaves no residue.
 _WEIGHT_STEP = 1 / 8
+# Under small priors two topics that start out merged never part. So alpha and beta begin this large, and
+# shrink to their settings over this share of the epochs.
+_FIRST_PRIORS = (2.0, 0.3)
+_ANNEALING_SHARE = 0.75
 _TOKENS_PER_CHUNK = 1_000_000
 _TEXTS_PER_CHUNK = 512
 
@@ -75,7 +80,7 @@ class LdaSettings(Settings):
 class Lda(TopicModel[LdaSettings]):
     name = "lda"
     settings_type = LdaSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.9, same=0.6, related=0.3)
+    thresholds = Thresholds(match=0.95, one_to_one=0.65, dedupe=0.95, same=0.6, related=0.45)
     _frequencies: Frequencies
     #: n_kw, with a row for each fitted word and the largest topic first. It may have no columns.
     _word_topics: Floats
@@ -201,9 +206,13 @@ def _sampled(counts: Any, weights: Floats, topics: int, settings: LdaSettings) -
     chunks = [
         starts[first : last + 1] for first, last in zip([0, *cuts], [*cuts, len(starts) - 1], strict=True)
     ]
-    priors = settings.alpha or 1 / topics, settings.beta
+    last_priors = np.array([settings.alpha or 1 / topics, settings.beta])
+    excess = np.maximum(_FIRST_PRIORS / last_priors, 1)
     with progress("Learning topics", settings.epochs * len(chunks)) as advance:
-        for _ in range(settings.epochs):
+        for epoch in range(1, settings.epochs + 1):
+            priors = (
+                last_priors * excess ** max(1 - epoch / (_ANNEALING_SHARE * settings.epochs), 0)
+            ).tolist()
             for chunk in chunks:
                 draws = random.random(chunk[-1] - chunk[0], np.float32)
                 gibbs_sweep((chunk, words, weights), assigned, draws, word_topics, totals, *priors)

@@ -59,7 +59,7 @@ class LsaSettings(VectorSettings):
 class Lsa(TopicModel[LsaSettings]):
     name = "lsa"
     settings_type = LsaSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.9, same=0.8, related=0.4)
+    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.85, same=0.75, related=0.55)
     _tfidf: Tfidf
     #: V, with a row for each fitted feature, and the diagonal of S.
     _axes: Floats

@@ -44,7 +44,7 @@ class Wmd(Method[WmdSettings]):
 
     name = "wmd"
     settings_type = WmdSettings
-    thresholds = Thresholds(match=0.65, one_to_one=0.5, dedupe=0.7, same=0.7, related=0.55)
+    thresholds = Thresholds(match=0.6, one_to_one=0.5, dedupe=0.7, same=0.6, related=0.55)
 
     @cached_property
     def word_vectors(self) -> WordVectors:
