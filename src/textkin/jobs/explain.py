@@ -16,6 +16,7 @@ from textkin.methods.credit import Credit
 from textkin.methods.pairing import BLANK, Pairing
 from textkin.neighbours.hits import as_scores
 from textkin.support.arrays import Floats, Ints
+from textkin.support.notices import muted
 from textkin.support.progress import progress
 from textkin.support.threads import spans
 
@@ -23,8 +24,6 @@ _PAIRS_AT_ONCE = 500
 # Each trial scores the pair again, so a long text has only this many words tried.
 _MOST_TRIALS = 60
 _MOST_WORD_PAIRS = 2500
-# Two lone words have no context to agree on, so they align at this share of the score that relates two texts.
-_ALIGNED_SHARE = 0.7
 
 
 def explain_pairs(
@@ -100,8 +99,9 @@ def _without(text: str, word: Word | None) -> str:
 
 
 def _scores(method: Method[Any], a: list[str], b: list[str], searching: bool) -> Floats:
-    pairing = Pairing(method, a, b, searching=searching)
-    return as_scores(pairing.closeness(pairing.left, pairing.right))
+    with muted():
+        pairing = Pairing(method, a, b, searching=searching)
+        return as_scores(pairing.closeness(pairing.left, pairing.right))
 
 
 def _by_removal(pairing: Pairing, a: str, b: str, a_words: list[Word], b_words: list[Word]) -> Explanation:
@@ -114,7 +114,7 @@ def _by_removal(pairing: Pairing, a: str, b: str, a_words: list[Word], b_words: 
         grid = _scores(method, [w for w in ours for _ in theirs], theirs * len(ours), False).reshape(
             spelling.shape
         )
-        return np.maximum(spelling, np.where(grid >= _ALIGNED_SHARE * method.thresholds.related, grid, 0))
+        return np.maximum(spelling, np.where(grid >= method._word_threshold, grid, 0))
 
     links = align(a_words, b_words, likeness)
     tried = links[:_MOST_TRIALS]

@@ -125,6 +125,11 @@ class Method(ABC, Generic[SettingsType]):
         """For pairs of keys, if the score is a sum over their characters; else None."""
         return None
 
+    @property
+    def _word_threshold(self) -> float:
+        """The score from which an explanation aligns two different words."""
+        return self.thresholds.related
+
     def _for_column(self, number: int, count: int) -> "Method[Any]":
         """The method for one of a job's `count` text columns."""
         return self
