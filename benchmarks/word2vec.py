@@ -1,4 +1,4 @@
-"""word2vec's speed and quality beside gensim's, in its fastest mode, on the same tokens and settings.
+"""word2vec's speed and quality beside gensim's, in its fastest mode, on the same tokens.
 
     python -m benchmarks.word2vec [skipgram] [cbow] [chinese] [--keep FOLDER]
 
@@ -31,8 +31,7 @@ RUNS = {
     "cbow": (NOVELS, "cbow", ENGLISH_PAIRS),
     "chinese": (CHINESE, "skipgram", CHINESE_PAIRS),
 }
-RATES = {"skipgram": 0.025, "cbow": 0.05}
-EPOCHS, THREADS = 5, 2
+EPOCHS, THREADS, GENSIM_RATE = 5, 2, 0.025
 
 
 def correlation(name: str, known: set[str], vectors_of: Callable[[list[str]], np.ndarray]) -> str:
@@ -51,19 +50,22 @@ def compare(run: str, folder: Path, keep: Path | None) -> None:
     raw.write_text("\n".join(lines), encoding="utf-8")
     tokens.write_text("\n".join(" ".join(words_of(key)) for key in keys_of(lines) if key), encoding="utf-8")
     shared = {"window": 5, "epochs": EPOCHS, "min_count": 5}
-    spec = f"word2vec:architecture={architecture},rate={RATES[architecture]}"
+    spec = f"word2vec:architecture={architecture}"
     textkin.train(spec, lines[:2000], epochs=1)  # compiles the kernels, or loads them
 
     def report(tool: str, seconds: float, vectors_of: Callable[[list[str]], np.ndarray]) -> None:
         figures = ", ".join(correlation(name, known, vectors_of) for name in pair_sets)
-        print(f"  {tool}: {seconds:.1f} s, {words * EPOCHS / seconds:,.0f} words/s; {figures}", flush=True)
+        print(
+            f"{run}, {tool}: {seconds:.1f} s, {words * EPOCHS / seconds:,.0f} words/s; {figures}", flush=True
+        )
 
-    started = time.perf_counter()
-    ours = textkin.train(spec, raw, threads=THREADS, **shared)
-    our_seconds = time.perf_counter() - started
-    words, known = ours.training["words"], set(ours.word_vectors.words)
-    print(f"{run}: {words:,} words, {len(known):,} in the vocabulary")
-    report("textkin", our_seconds, ours.word_vectors.vectors_of)
+    # First at gensim's learning rate, which shows what the kernels alone change, and then at our own.
+    for settings in ({"rate": GENSIM_RATE}, {}):
+        started = time.perf_counter()
+        ours = textkin.train(spec, raw, threads=THREADS, **shared, **settings)
+        our_seconds = time.perf_counter() - started
+        words, known = ours.training["words"], set(ours.word_vectors.words)
+        report(f"textkin, rate {ours.settings.rate}", our_seconds, ours.word_vectors.vectors_of)
     if keep:
         ours.save(keep / f"word2vec-{run}")
 
@@ -71,7 +73,7 @@ def compare(run: str, folder: Path, keep: Path | None) -> None:
     theirs = Word2Vec(
         corpus_file=str(tokens),
         sg=architecture == "skipgram",
-        alpha=RATES[architecture],
+        alpha=GENSIM_RATE,
         vector_size=ours.settings.dimensions,
         negative=ours.settings.negatives,
         sample=ours.settings.subsample,
@@ -79,8 +81,8 @@ def compare(run: str, folder: Path, keep: Path | None) -> None:
         **shared,
     )
     their_seconds = time.perf_counter() - started
-    report("gensim", their_seconds, theirs.wv.__getitem__)
-    print(f"  textkin is {their_seconds / our_seconds:.1f} times as fast")
+    report(f"gensim, rate {GENSIM_RATE}", their_seconds, theirs.wv.__getitem__)
+    print(f"{run}: {their_seconds / our_seconds:.1f} times as fast on {words:,} words")
     if (theirs.corpus_total_words, set(theirs.wv.index_to_key)) != (words, known):
         sys.exit("The two did not see the same tokens.")
 

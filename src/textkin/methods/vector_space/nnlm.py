@@ -60,7 +60,7 @@ class NnlmSettings(PoolingSettings):
 class Nnlm(PooledWords[NnlmSettings]):
     name = "nnlm"
     settings_type = NnlmSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.8, same=0.8, related=0.4)
+    thresholds = Thresholds(match=0.65, one_to_one=0.45, dedupe=0.75, same=0.55, related=0.4)
     learns = False  # not from a job's texts
     #: How training went, which is saved with it. `perplexity` is that of the held-out text.
     training: dict[str, Any] | None = None

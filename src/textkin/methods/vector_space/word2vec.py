@@ -7,8 +7,8 @@
 
 As in the original C code, the window's radius is drawn anew for each word, after subsampling, and CBOW gives
 each word of the window the undivided gradient. Departures: skip-gram draws negatives once for a window, not
-once for each word in it; the corpus is visited in shuffled blocks, whose edges no window crosses; and v
-starts in +-1/N, as in gensim.
+once for each word in it; the corpus is visited in shuffled blocks, whose edges no window crosses; v starts
+in +-1/N, as in gensim; and skip-gram takes CBOW's rate, 0.05, which did better than 0.025 on dev data.
 """
 
 import math
@@ -29,7 +29,6 @@ from textkin.support.notices import counted, note, warn
 from textkin.support.progress import progress
 from textkin.support.threads import in_parallel, spans, using_threads
 
-_RATES = {"skipgram": 0.025, "cbow": 0.05}
 _LAST_SHARE_OF_RATE = 1e-4
 _WORDS_OF_SMALL_CORPUS = 500_000
 _WORDS_TO_LEARN_ANYTHING = 10_000
@@ -53,8 +52,8 @@ class Word2VecSettings(PoolingSettings):
     min_count: int | None = None
     #: Left out: 5, or up to 200 in a small corpus.
     epochs: int | None = None
-    #: The first learning rate, which falls in a straight line. Left out: 0.025, or 0.05 for CBOW.
-    rate: float | None = None
+    #: The first learning rate, which falls in a straight line.
+    rate: float = 0.05
     #: Which vectors to keep: v, v + u, or both end to end.
     combine: Literal["input", "sum", "concat"] = "input"
     seed: int = 0
@@ -89,7 +88,7 @@ class Word2VecSettings(PoolingSettings):
 class Word2Vec(PooledWords[Word2VecSettings]):
     name = "word2vec"
     settings_type = Word2VecSettings
-    thresholds = Thresholds(match=0.9, one_to_one=0.65, dedupe=0.9, same=0.8, related=0.65)
+    thresholds = Thresholds(match=0.9, one_to_one=0.65, dedupe=0.95, same=0.85, related=0.65)
     #: How much it was trained on, which is saved with it.
     training: dict[str, Any] | None = None
 
@@ -161,13 +160,14 @@ def train_vectors(corpus: Corpus, settings: Word2VecSettings) -> WordVectors:
         return len(starts)
 
     blocks, epochs = math.ceil(len(corpus.tokens) / _TOKENS_PER_BLOCK), settings.epochs_for(seen.total)
-    first_rate = settings.rate or _RATES[settings.architecture]
     with progress("Training word2vec", blocks * epochs) as advance:
-        for done in in_parallel(train_call, _calls(blocks, epochs, first_rate, random)):
+        for done in in_parallel(train_call, _calls(blocks, epochs, settings.rate, random)):
             advance(done)
     table = inputs[:, :dimensions].copy()
     if not np.abs(table).max() < 1e6:
-        raise TextkinError(f"word2vec diverged at the learning rate {first_rate:g}. Lower the setting rate.")
+        raise TextkinError(
+            f"word2vec diverged at the learning rate {settings.rate:g}. Lower the setting rate."
+        )
     if settings.combine == "sum":
         table += outputs[:, :dimensions]
     elif settings.combine == "concat":
