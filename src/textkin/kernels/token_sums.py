@@ -54,28 +54,34 @@ def find_rows(
     unspaced_edges: Array,
     hashes: Array,
     rows: Array,
-    limits: tuple[int, int, int, int],
+    limits: tuple[int, int, int, int, int],
     found: Array,
     starts: Array,
 ) -> None:
     """Write the rows of newline-ended keys to `found`, and where each key's rows end to `starts[1:]`."""
-    tokens, noise_rows, longest_han_word, longest_piece = limits
+    tokens, noise_rows, longest_han_word, longest_piece, lone_character_count = limits
     continuing = _extend(_extend(_START, _HASH_SIGN), _HASH_SIGN)
     filled, key, first = 0, 0, 0
     for end in range(len(points)):
         if points[end] != _SPACE and points[end] != _NEWLINE:
             continue
         if points[first] >= unspaced_edges[0] and np.searchsorted(unspaced_edges, points[first], "right") % 2:
+            covered = first
             for start in range(first, end):
-                state = _START
-                for at in range(start, min(end, start + longest_han_word)):
+                state = character = _extend(_START, points[start])
+                for at in range(start + 1, min(end, start + longest_han_word)):
                     state = _extend(state, points[at])
                     row = rows[_slot(state, hashes, rows)]
                     if row >= 0:
                         found[filled] = row
+                        filled, covered = filled + 1, max(covered, at + 1)
+                row = rows[_slot(character, hashes, rows)]
+                if row >= 0:
+                    for _ in range(1 if start < covered else lone_character_count):
+                        found[filled] = row
                         filled += 1
-                    elif at == start:
-                        filled = _add_noise(state, tokens, noise_rows, found, filled)
+                else:
+                    filled = _add_noise(character, tokens, noise_rows, found, filled)
         elif first < end:
             whole = _START
             for at in range(first, end):

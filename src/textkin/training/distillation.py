@@ -27,6 +27,8 @@ _BATCH = 1024
 _FEWEST_STEPS_AN_EPOCH = 20
 _LANDMARKS = 4000  # tokens of an earlier table that the teacher embeds too, to align the two spaces
 _PACE_ONCE_TRAINED = 0.25
+# The corpus has few words that the vocabulary lacks, so its characters would never learn to stand in for one.
+_CHINESE_WORD_DROPOUT = 0.4
 
 #: Two texts and a label; a higher one means closer.
 Pair = tuple[str, str, float]
@@ -52,6 +54,14 @@ def frequent_words(sentences: Sequence[str], min_count: int) -> set[str]:
         for word, count in words.items()
         if count >= min_count and len(word) <= (LONGEST_HAN_WORD if is_unspaced(word[0]) else LONGEST_PIECE)
     }
+
+
+def _landmarks(tokens: Sequence[str], counts: Ints) -> list[str]:
+    """Words from all over a table, in the scripts that the corpus uses: the teacher may know no other."""
+    in_ascii = np.array([token.isascii() for token in tokens], bool)
+    scripts = [script for script in (True, False) if counts[in_ascii == script].sum() >= 0.05 * counts.sum()]
+    words = [token for token in tokens if token.isascii() in scripts and not token.startswith("##")]
+    return words[:: len(words) // _LANDMARKS + 1]
 
 
 class Distillation:
@@ -83,13 +93,17 @@ class Distillation:
             )
         note(f"Distilling from {counted(len(usable), 'text')}, with {counted(len(added), 'new token')}.")
         self.bags = bags.take(usable)
+        self.random = np.random.default_rng(seed)
+        is_word = [len(token) > 1 and is_unspaced(token[0]) for token in self.vocabulary.tokens]
+        self.dropout = _CHINESE_WORD_DROPOUT * np.array(is_word)
 
-        landmarks = [token for token in kept[:: len(kept) // _LANDMARKS + 1] if not token.startswith("##")]
-        asked = [sentences[at] for at in usable]
+        counts = np.bincount(self.bags.rows, minlength=len(self.vocabulary.tokens))
+        landmarks = _landmarks(kept, counts[: len(kept)])
+        asked = [sentences[at] for at in usable.tolist()]
         width = start.dimensions if start else dimensions
         goals = targets([*added, *landmarks], asked, teacher, english_teacher, width)
         if start:
-            before = start.directions([*landmarks, *(keys[at] for at in usable)])
+            before = start.directions([*landmarks, *(keys[at] for at in usable.tolist())])
             goals = goals @ rotation(goals[len(added) :], before)
             rows = np.vstack([start.rows(np.arange(len(kept))), goals[: len(added)]])
         else:
@@ -97,7 +111,6 @@ class Distillation:
             rows = goals[: len(added)]
         self.goals = torch.tensor(goals[-len(usable) :], dtype=torch.float32, device=self.device)
         with seeded(seed):
-            counts = np.bincount(self.bags.rows, minlength=len(rows))
             self.student = Student(self.vocabulary, rows, counts).to(self.device)
 
     def imitate(self, epochs: int, dev: Sequence[Pair] | None = None) -> History:
@@ -106,7 +119,7 @@ class Distillation:
             self.student,
             self.student.optimisers(self.pace),
             lambda random: shuffled(len(self.bags), size, random),
-            lambda texts: self._distance(self.student(self.bags.take(texts)), texts),
+            lambda texts: self._distance(self.student(self._thinned(texts)), texts),
             Schedule(epochs, self.seed, decay=True),
             dev=self._spearman_on(dev) if dev else None,
             label="Imitating the teacher",
@@ -127,7 +140,7 @@ class Distillation:
             texts, *chosen = drawn
             parts = [side.take(pairs) for both, pairs in zip(sides, chosen, strict=True) for side in both]
             # One pass for all, so that the gradient names each row once.
-            encoded = self.student(Bags.joined([self.bags.take(texts), *parts]))
+            encoded = self.student(Bags.joined([self._thinned(texts), *parts]))
             vectors = iter(encoded.split([len(texts), *map(len, parts)]))
             total = self._distance(next(vectors), texts)
             for lesson, pairs, known, ranked in zip(lessons, chosen, labels, graded, strict=True):
@@ -142,6 +155,10 @@ class Distillation:
 
     def table(self) -> StaticTable:
         return self.student.table(self.seed)
+
+    def _thinned(self, texts: Ints) -> Bags:
+        bags = self.bags.take(texts)
+        return bags.where(self.random.random(len(bags.rows)) >= self.dropout[bags.rows])
 
     def _distance(self, vectors: torch.Tensor, texts: Ints) -> torch.Tensor:
         """Sum of 1 - cosine to the teacher."""

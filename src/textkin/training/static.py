@@ -1,25 +1,25 @@
 """`train static`: distil a teacher on the user's corpus."""
 
-import math
 import re
 from dataclasses import asdict, dataclass
 from os import fspath
 from pathlib import Path
 from typing import Literal
 
-from textkin.files.columns import pair_columns, text_columns
+from textkin.evaluation.pair_tasks import pairs_task
+from textkin.evaluation.task_types import Hints
+from textkin.files.columns import text_columns
 from textkin.files.sources import Source, as_table
 from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL
 from textkin.methods.pretrained.static import Static, built_in_table
 from textkin.methods.settings import Settings, fill
-from textkin.support.errors import TextkinError, listing
+from textkin.support.errors import TextkinError
 from textkin.training.distillation import Distillation, Pair, frequent_words
 from textkin.training.teachers import Teacher
 from textkin.training.train import Request
 
 _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[a-z)]{2}[.!?])\s+")
 _LONGEST_TAUGHT_WHOLE = 120  # characters; a longer text teaches more as separate sentences
-_LABEL_NAMES = ("label", "score")
 
 
 @dataclass(frozen=True)
@@ -80,24 +80,5 @@ def _sentences(text: str) -> list[str]:
 
 
 def _labelled_pairs(source: Source) -> list[Pair]:
-    table = as_table(source, name="dev")
-    label = next(filter(None, map(table.find, _LABEL_NAMES)), None)
-    if label is None and len(table.columns) == 3:
-        label = list(table.columns)[2]
-    if label is None:
-        raise TextkinError(
-            f"{table.source} needs two text columns and one called label. It has: {listing(table.columns)}."
-        )
-    labels = []
-    for row, cell in enumerate(table.texts(label), 1):
-        try:
-            labels.append(float(cell))
-        except ValueError:
-            labels.append(math.nan)
-        if not math.isfinite(labels[-1]):
-            raise TextkinError(f"Row {row:,} of {table.source} has the label {cell!r}. Give a number.")
-    if len(set(labels)) < 2:
-        raise TextkinError(f"Every pair in {table.source} has the same label. Give close and distant pairs.")
-    others = [name for name in table.columns if name != label]
-    a, b = pair_columns(table, others if len(others) == 2 else None)
-    return list(zip(table.texts(a), table.texts(b), labels, strict=True))
+    pairs = pairs_task(as_table(source, name="dev"), Hints())
+    return list(zip(pairs.a, pairs.b, pairs.labels.tolist(), strict=True))

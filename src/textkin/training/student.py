@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from textkin.methods.pretrained.static_table import StaticTable
 from textkin.methods.pretrained.static_vocabulary import NOISE_ROWS, Vocabulary, worth_compiling
-from textkin.support.arrays import Floats, Ints
+from textkin.support.arrays import Flags, Floats, Ints
 from textkin.support.sparse import ranges, starts_of
 
 _AXES_SEEN_BY_SALIENCE = 32
@@ -29,8 +29,7 @@ class Bags:
     def of(cls, keys: Sequence[str], vocabulary: Vocabulary) -> "Bags":
         """The noise rows are left out, since there is nothing in them to learn."""
         rows, starts = vocabulary.rows_of(keys, compiled=worth_compiling(keys))
-        learnt = rows < len(vocabulary.tokens)
-        return cls(rows[learnt], starts_of(learnt.astype(np.int64))[starts])
+        return cls(rows, starts).where(rows < len(vocabulary.tokens))
 
     @classmethod
     def joined(cls, parts: Sequence["Bags"]) -> "Bags":
@@ -39,6 +38,9 @@ class Bags:
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    def where(self, kept: Flags) -> "Bags":
+        return Bags(self.rows[kept], starts_of(kept.astype(np.int64))[self.starts])
 
     def take(self, texts: Ints) -> "Bags":
         lengths = self.starts[texts + 1] - self.starts[texts]

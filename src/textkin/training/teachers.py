@@ -10,13 +10,13 @@ import numpy as np
 
 from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
 from textkin.support.arrays import Array, Floats, Ints
-from textkin.support.progress import progress
+from textkin.support.notices import counted, note
 from textkin.support.threads import spans
 
 _TEXTS_PER_SHARD = 8192
 _ENGLISH_SHARE = 0.5
 # Each principal axis is divided by its deviation to this power. More suits search, less suits single words.
-_WHITENING = 0.6
+_WHITENING = 0.5
 _TEXTS_FOR_A_MEAN = 100  # a smaller group leans on the mean of all texts
 
 
@@ -39,14 +39,12 @@ class Teacher:
         missing = sorted(firsts[~np.isin(wanted, known)].tolist(), key=lambda row: len(texts[row]))
         if missing:
             encoder = SentenceEncoder(self.name, "int8")
-            with progress(f"Asking {self.name}", sum(len(texts[row]) for row in missing)) as advance:
-                for first, last in spans(len(missing), _TEXTS_PER_SHARD):
-                    batch = [texts[row] for row in missing[first:last]]
-                    shards.append(
-                        (hashes[missing[first:last]], encoder.encode(batch, "peer").astype(np.float16))
-                    )
-                    self._store(*shards[-1])
-                    advance(sum(map(len, batch)))
+            for first, last in spans(len(missing), _TEXTS_PER_SHARD if self.cache else len(missing)):
+                rows = missing[first:last]
+                vectors = encoder.encode([texts[row] for row in rows], "peer").astype(np.float16)
+                shards.append((hashes[rows], vectors))
+                self._store(hashes[rows], vectors)
+                note(f"{self.name} has embedded {last:,} of {counted(len(missing), 'text')}.")
         keys, vectors = map(np.concatenate, zip(*shards, strict=True))
         order = np.argsort(keys)
         found: Floats = vectors[order[np.searchsorted(keys[order], hashes)]].astype(np.float32)
@@ -109,7 +107,8 @@ def _centred(vectors: Floats, groups: Ints) -> Floats:
 def rotation(source: Floats, destination: Floats) -> Floats:
     """The orthogonal map that takes the rows of `source` nearest to those of `destination` (Procrustes)."""
     left, _, right = np.linalg.svd(source.T @ destination, full_matrices=False)
-    return left @ right
+    turn: Floats = left @ right
+    return turn
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,17 +1,18 @@
 """Meaning and spelling together: `static` blended with a lexical method.
 
-    score = (1 - lexical) * cosine + lexical * max(spelling, apart * max(cosine, 0) ** 2)
+    score = (1 - lexical) * meaning + lexical * max(spelling, apart * max(meaning, 0) ** 2)
+    meaning = 1 - (1 - static cosine) ** (1 + 0.4 * apart)
 
-`cosine` is the static one. `spelling` is the TF-IDF cosine or, when a query looks for documents, BM25.
-Spelling cannot see that a translation agrees, and a fixed blend would cap one at 1 - lexical. So as far as
-two texts' scripts are `apart` (0 to 1, the gap between their shares of Chinese), the spelling score that is
-usual at that cosine stands in for it. Texts in both languages can then share one ranking and one threshold.
+`spelling` is the TF-IDF cosine or, when a query looks for documents, BM25. `apart`, from 0 to 1, is the
+squared gap between the two texts' shares of Chinese; within one language it is 0, and this is a weighted
+mean. Across languages spelling sees nothing and cosines run lower, so the cosine is lifted and the spelling
+score that usually goes with it stands in. Both languages can then share one ranking and one threshold.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,44 +29,58 @@ from textkin.support.arrays import Floats, Ints
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _LATIN = re.compile("[a-z]")
 _LETTERS_PER_CHARACTER = 3  # English takes about three letters for what one Chinese character says
+_LIFT = 0.4
+_LEXICAL_IN_PAIRS = 0.3
+# One vector says little about a long document, so BM25's share rises with their mean length in features.
+_DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH = (100, 600), (0.5, 0.8)
 
 
 @dataclass(frozen=True)
 class HybridSettings(Settings):
-    #: The share of spelling when two texts of one kind are compared.
-    lexical: float = 0.35
-    #: Its share in a search.
-    search_lexical: float = 0.6
+    #: The share of spelling. Default: 0.3, and in a search from 0.5 for short documents to 0.8 for long.
+    lexical: float | None = None
     #: A folder from `textkin train static`, in place of the built-in table.
     model: str | None = None
 
     def __post_init__(self) -> None:
-        self.check_range("lexical", 0, 1)
-        self.check_range("search_lexical", 0, 1)
+        if self.lexical is not None:
+            self.check_range("lexical", 0, 1)
 
 
 class Hybrid(Blend[HybridSettings]):
     name = "hybrid"
     settings_type = HybridSettings
-    thresholds = Thresholds(match=0.7, one_to_one=0.4, dedupe=0.7, same=0.75, related=0.35)
+    thresholds = Thresholds(match=0.75, one_to_one=0.55, dedupe=0.8, same=0.7, related=0.45)
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self._adopt({"static": Static(model=self.settings.model), "tfidf": Tfidf(), "bm25": Bm25()})
 
     def _space(self, texts: Texts) -> Space:
-        lexical = self.settings.search_lexical if texts.searching else self.settings.lexical
-        chinese = _chinese_shares(texts.keys)
+        lexical, chinese = self._lexical_share(texts.searching), _chinese_shares(texts.keys)
 
         def combine(closeness: Floats, queries: Ints, documents: Ints) -> Floats:
             cosine, spelling = closeness
-            apart = np.abs(chinese[queries] - chinese[documents])
-            usual = np.maximum(cosine, 0) ** 2
-            blended: Floats = (1 - lexical) * cosine + lexical * np.maximum(spelling, apart * usual)
+            apart = np.square(chinese[queries] - chinese[documents])
+            meaning = 1 - (1 - cosine) ** (1 + _LIFT * apart)
+            stand_in = apart * np.square(np.maximum(meaning, 0))
+            blended: Floats = (1 - lexical) * meaning + lexical * np.maximum(spelling, stand_in)
             return blended
 
+        def floors(threshold: float) -> list[float]:
+            """A score is at most the larger of meaning and spelling."""
+            return [1 - (1 - threshold) ** (1 / (1 + _LIFT * float(np.ptp(chinese)) ** 2)), threshold]
+
         names = ("static", "bm25" if texts.searching else "tfidf")
-        return BlendSpace([self.members[name]._space(texts) for name in names], combine)
+        return BlendSpace([self.members[name]._space(texts) for name in names], combine, floors)
+
+    def _lexical_share(self, searching: bool) -> float:
+        if self.settings.lexical is not None:
+            return self.settings.lexical
+        if not searching:
+            return _LEXICAL_IN_PAIRS
+        mean_length = cast(Bm25, self.members["bm25"]).frequencies.mean_length
+        return float(np.interp(mean_length, _DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH))
 
 
 def _chinese_shares(keys: Sequence[str]) -> Floats:

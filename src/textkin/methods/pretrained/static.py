@@ -29,7 +29,7 @@ class StaticSettings(VectorSettings):
 class Static(DenseMethod[StaticSettings]):
     name = "static"
     settings_type = StaticSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.5, dedupe=0.8, same=0.8, related=0.4)
+    thresholds = Thresholds(match=0.8, one_to_one=0.6, dedupe=0.85, same=0.75, related=0.5)
     _table: StaticTable | None = None
     #: How a trained table was made, which is saved with it.
     training: dict[str, object] | None = None

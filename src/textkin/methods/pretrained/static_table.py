@@ -39,7 +39,8 @@ class StaticTable:
         codes, steps = arrays["codes"], arrays["steps"].astype(np.float32)
         # The kernels check no bounds.
         if not (
-            (codes.dtype, codes.ndim, steps.ndim) == (np.uint8, 2, 1)
+            codes.dtype == np.uint8
+            and (codes.ndim, steps.ndim) == (2, 1)
             and len(codes) == len(steps) == len(tokens) + NOISE_ROWS
             and np.isfinite(steps).all()
         ):

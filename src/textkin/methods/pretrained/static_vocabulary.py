@@ -3,7 +3,8 @@
 A word in the vocabulary is one row. Any other word is cut into the longest pieces that are, as in WordPiece
 (`##` marks a piece that continues a word), and also gets two rows of noise picked by its hash, so that an
 unknown word is close to itself and to no other. Chinese is not segmented: a run gives every character, and
-every word of the vocabulary that occurs in it.
+every word of the vocabulary that occurs in it. A character that is part of no such word must speak for
+itself, as in a name, so it counts several times.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from textkin.text.tokens import UNSPACED_EDGES, is_unspaced
 NOISE_ROWS = 1024  # they follow the tokens' rows
 LONGEST_HAN_WORD = 4
 LONGEST_PIECE = 24
+LONE_CHARACTER_COUNT = 4
 # Below this many characters, plain Python is done before numba has loaded.
 _CHARACTERS_WORTH_COMPILING = 50_000
 
@@ -55,13 +57,16 @@ class Vocabulary:
         return rows + self._noise(unit)
 
     def _rows_of_run(self, run: str) -> list[int]:
-        rows = []
+        rows, covered = [], 0
         for start, character in enumerate(run):
-            if character not in self._rows:
-                rows += self._noise(character)
-            for stop in range(start + 1, min(len(run), start + LONGEST_HAN_WORD) + 1):
+            for stop in range(start + 2, min(len(run), start + LONGEST_HAN_WORD) + 1):
                 if (row := self._rows.get(run[start:stop])) is not None:
                     rows.append(row)
+                    covered = max(covered, stop)
+            if character in self._rows:
+                rows += [self._rows[character]] * (1 if start < covered else LONE_CHARACTER_COUNT)
+            else:
+                rows += self._noise(character)
         return rows
 
     def _noise(self, unit: str) -> list[int]:
@@ -84,9 +89,9 @@ class Vocabulary:
         from textkin.kernels.token_sums import find_rows
 
         points = _code_points(keys)
-        rows = np.empty((LONGEST_HAN_WORD + 1) * len(points), np.int32)
+        rows = np.empty((LONGEST_HAN_WORD + LONE_CHARACTER_COUNT) * len(points), np.int32)
         starts = np.zeros(len(keys) + 1, np.int64)
-        limits = (len(self.tokens), NOISE_ROWS, LONGEST_HAN_WORD, LONGEST_PIECE)
+        limits = (len(self.tokens), NOISE_ROWS, LONGEST_HAN_WORD, LONGEST_PIECE, LONE_CHARACTER_COUNT)
         find_rows(points, np.array(UNSPACED_EDGES), *self._hash_table, limits, rows, starts)
         return rows[: starts[-1]], starts
 
