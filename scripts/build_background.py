@@ -19,7 +19,10 @@ from textkin.text.tokens import keys_of
 
 DATA = Path(os.environ["TEXTKIN_DATA"])
 SENTENCES_PER_SOURCE = 120_000
+FEATURISERS = Featuriser("recipe"), Featuriser("word")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])")
+# The Chinese company names at hand are short forms, which lack the legal forms that end most real ones.
+LEGAL_FORMS, LEGAL_FORM_SHARE = ["有限公司", "股份有限公司", "有限责任公司"], 0.1
 
 
 def lines(name: str) -> list[str]:
@@ -56,7 +59,7 @@ def sources() -> dict[str, list[list[str]]]:
 def shares_in(texts: list[str]) -> dict[int, float]:
     keys = list(dict.fromkeys(filter(None, keys_of(texts[:: len(texts) // SENTENCES_PER_SOURCE + 1]))))
     shares = {}
-    for featuriser in (Featuriser("recipe"), Featuriser("word")):
+    for featuriser in FEATURISERS:
         counts = featuriser.count(keys)
         found = np.bincount(counts.rows.columns)
         repeated = found > 1  # one sighting says little more than none
@@ -64,6 +67,12 @@ def shares_in(texts: list[str]) -> dict[int, float]:
             zip(short_hashes(counts.hashes[repeated]).tolist(), found[repeated] / len(keys), strict=True)
         )
     return shares
+
+
+def legal_form_features() -> list[int]:
+    return [
+        feature for each in FEATURISERS for feature in short_hashes(each.count(LEGAL_FORMS).hashes).tolist()
+    ]
 
 
 def main() -> None:
@@ -75,6 +84,8 @@ def main() -> None:
                 mean[feature] = mean.get(feature, 0.0) + share / len(language)
         for feature, share in mean.items():
             table[feature] = max(share, table.get(feature, 0.0))
+    for feature in legal_form_features():
+        table[feature] = max(LEGAL_FORM_SHARE, table.get(feature, 0.0))
     listed = sorted(feature for feature, share in table.items() if share * BACKGROUND_TEXTS >= 2)
     rarity = np.rint(-np.log([table[feature] for feature in listed]) * STEPS_PER_NAT)
     np.savez(BACKGROUND_FILE, hashes=np.array(listed, np.uint32), rarity=rarity.astype(np.uint8))

@@ -102,6 +102,8 @@ def test_methods_lists_settings(cli):
         (["dedupe", "absent.csv"], "absent.csv"),
         (["dedupe", SUPPLIERS, "--on", "title"], "id, name, city"),
         (["dedupe", SUPPLIERS, "--method", "magic"], "tfidf, bm25"),
+        (["dedupe", SUPPLIERS, "--on", "name", "--on", "city"], "commas"),
+        (["match", "-", "-"], "only one file"),
         (["dedupe", "empty.csv"], "empty.csv"),
         (["dedupe", "in.csv", "-o", "in.csv"], "--overwrite-input"),
         (["dedupe", "in.csv", "-o", "out.doc"], "xlsx"),

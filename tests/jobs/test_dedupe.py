@@ -1,5 +1,6 @@
 import tracemalloc
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,9 +40,9 @@ def test_every_row_comes_back_with_id_group_and_score():
     rows = textkin.dedupe({"id": [7, 8, 9], "text": ["blue mug", "blue mug", "Blue mug!"]}).to_dicts()
     assert list(rows[0]) == ["id", "text", "group", "keep", "score", "conflict"]
     assert [list(row.values())[:5] for row in rows] == [
-        [7, "blue mug", "7", True, 1],
-        [8, "blue mug", "7", False, 1],
-        [9, "Blue mug!", "7", False, 1],
+        [7, "blue mug", 7, True, 1],
+        [8, "blue mug", 7, False, 1],
+        [9, "Blue mug!", 7, False, 1],
     ]
 
 
@@ -104,3 +105,36 @@ def test_a_distance_without_a_threshold_draws_a_warning(caplog):
     assert "suit the cosine" not in caplog.text
     textkin.dedupe(["a b", "a c"], method="onehot:metric=manhattan")
     assert "suit the cosine" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["tfidf", "edit"])
+def test_rows_without_a_name_do_not_merge_on_their_city(method):
+    table = {
+        "name": ["", "Acme", "Bolt", "", "Corn Dental", "Corn Dentals"],
+        "city": ["Leeds"] * 4 + [""] * 2,
+    }
+    assert textkin.dedupe(table, on="name,city", method=method).groups == [["5", "6"]]
+
+
+def test_a_frames_index_and_id_type_come_back():
+    frame = pd.DataFrame({"id": [7, 8, 9], "name": ["red kettle", "blue mug", "Blue mug!"]}, index=[2, 0, 1])
+    result = textkin.dedupe(frame).to_pandas()
+    assert (
+        frame.assign(keep=result.keep).keep.tolist()
+        == (result.id == result.group).tolist()
+        == [True, True, False]
+    )
+    assert textkin.dedupe(frame, keep_unique=True).to_pandas().index.tolist() == [2, 0]
+
+
+def test_a_small_tables_boilerplate_weighs_little():
+    names = [
+        "成都星河科技",
+        "北京望山教育科技",
+        "广州恒丰物流",
+        "杭州绿野食品",
+        "苏州白鹭丝绸",
+        "望山教育科技(北京)",
+    ]
+    assert textkin.dedupe([f"{name}有限公司" for name in names]).groups == [["2", "6"]]
+    assert not textkin.match(["广州恒丰物流有限公司"], ["杭州绿野食品有限公司"], one_to_one=True).pairs

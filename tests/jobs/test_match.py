@@ -21,8 +21,7 @@ tables = st.lists(
 
 def naive_score(method, a, b, weights):
     total = sum(weight * method.score([a[name]], [b[name]])[0] for name, weight in weights.items())
-    filled = [sum(weight for name, weight in weights.items() if row[name]) for row in (a, b)]
-    return total / np.sqrt(filled[0] * filled[1]) if total else 0.0
+    return total / sum(weight for name, weight in weights.items() if name == "name" or a[name] or b[name])
 
 
 @pytest.mark.parametrize("spec", ["tfidf", "jaccard"])

@@ -9,7 +9,7 @@ from textkin.text import fast_features, fast_words, tokens
 from textkin.text.features import Featuriser
 from textkin.text.folding import fold_all
 
-TRICKY = "abAB019 .,-/'+#(;)!&\n\t\0银行卡體。，☕éｉ́のไ\u2028\x85"
+TRICKY = "abAB019 .,-/'+#(;)!=$&\n\t\0银行卡體。，☕éｉ́のไ\u2028\x85"
 texts = st.lists(st.text(TRICKY, max_size=25) | st.text(max_size=12), max_size=12)
 FEATURISERS = [
     Featuriser(),

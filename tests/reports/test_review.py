@@ -57,3 +57,12 @@ def test_a_job_that_found_nothing_has_a_page(tmp_path):
 
 def test_a_large_job_says_how_much_is_shown(tmp_path):
     assert "Showing 50 of 199" in page_of(textkin.dedupe(["mug"] * 200), tmp_path).text
+
+
+@pytest.mark.parametrize("one_to_one", [False, True])
+def test_a_match_with_a_near_rival_is_a_close_call(tmp_path, one_to_one):
+    right = ["a b c d east", "a b c d west", "p q r s"]
+    result = textkin.match(["a b c d", "p q r s"], right, method="jaccard", one_to_one=one_to_one)
+    calls = page_of(result, tmp_path).text.split("Close calls")[1].split("Matches")[0]
+    assert calls.rindex("east") < calls.index("Rival") < calls.rindex("west")
+    assert calls.count("Rival") == 1

@@ -32,6 +32,17 @@ CONFLICTS = {
         ("-5 degrees", "5 degrees"),
         ("two dogs", "three dogs"),
         ("iPhone15", "iPhone14"),
+        ("refund -$500", "refund $500"),
+        ("余额-¥500", "余额¥500"),
+        ("余额负五百元", "余额500元"),
+        ("零下5度", "5度"),
+        ("10²", "102"),
+        ("阳光小区1号楼2单元", "阳光小区2号楼2单元"),
+        ("阳光小区一号楼二单元", "阳光小区2号楼1单元"),
+        ("2024-01-02", "2024-02-02"),
+        ("2024-03-05", "2024-05-03"),
+        ("Room 1, Floor 2", "Room 2, Floor 2"),
+        ("12月1日", "12月12日"),
     ],
     "number,negation": [("order 12 arrived", "order 13 never arrived")],
     "": [
@@ -50,6 +61,12 @@ CONFLICTS = {
         ("1,000 units", "1000 units"),
         ("转账五百元", "转账500元"),
         ("a dog", "one dog"),
+        ("1 cup", "a cup"),
+        ("一个人有两只狗", "有人有2只狗"),
+        ("2024-03-05", "二〇二四年三月五日"),
+        ("3-5 days", "3 to 5 days"),
+        ("iPhone 15 256GB", "256GB iPhone 15"),
+        ("零下5度", "-5度"),
         ("Room 007", "Room 7.0"),
         ("5 apples", ""),
     ],
@@ -80,7 +97,7 @@ def test_conflicts(conflict, a, b):
         ("1.5万", "15000"),
         ("3万5千", "35000"),
         ("三点一四", "3.14"),
-        ("二〇二四年三月", "2024 3"),
+        ("二〇二四年三月", "2024 3 2024-3"),
         ("百分之二十", "20"),
         ("two hundred and forty-one", "241"),
         ("2.5 million", "2500000"),
@@ -107,3 +124,8 @@ def test_any_mix_of_numerals_has_a_signature(pieces):
 def test_a_stop_word_list_does_not_hide_a_negation():
     result = textkin.compare("has arrived", "has not arrived", "tfidf", stopwords=["not"])
     assert (result.score, result.conflict, result.verdict) == (1, "negation", "related")
+
+
+def test_declared_synonyms_do_not_conflict():
+    result = textkin.compare("免运费", "不收运费", "tfidf", synonyms=[["免运费", "不收运费"]])
+    assert (result.score, result.conflict, result.verdict) == (1, "", "same")

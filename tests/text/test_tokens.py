@@ -26,6 +26,9 @@ from textkin.text.word_lists import WordLists
         ("Akzo N.V., U.S.A. can’t", "akzo nv usa cant"),
         ("Acme™ 1½ 50% $5", "acme tm 1 1/2 50 % $ 5"),
         ("？！ ... --", ""),
+        ("-$5 x != y x=y wow!", "- $ 5 x != y x = y wow"),
+        ("BBB- O-, e-mail Acme- ABC-北京", "bbb- o- e mail acme abc 北京"),
+        ("10² m²", "10 ^ 2 m2"),
         ("a\0b\nc\ud800", "a b c \ufffd"),
     ],
 )
@@ -33,7 +36,7 @@ def test_keys(text, key):
     assert key_of(text) == key
 
 
-@given(st.text("aA1 .-'&;#amp+銀行卡，ｉ½™é\u0301\u200b\n\0ｶﾞ\u1100\u1161ßİΣ") | st.text())
+@given(st.text("aA1 .-'&;#amp+!=$²銀行卡，ｉ½™é\u0301\u200b\n\0ｶﾞ\u1100\u1161ßİΣ") | st.text())
 def test_located_words_are_the_keys_words_in_order(text):
     located = located_words(text)
     assert [token.text for token in located] == words_of(key_of(text))
@@ -56,6 +59,7 @@ def test_places_point_into_the_original():
         ("我的目的是买计算机", "我目的是买电脑"),
         ("买PC吗", "买 电脑 吗"),
         ("The", "the"),
+        ("东北大学和北大", "东北大学和北京大学"),
     ],
 )
 def test_word_lists_rewrite_whole_words(text, key):
@@ -64,6 +68,7 @@ def test_word_lists_rewrite_whole_words(text, key):
         ["IBM", "International Business Machines"],
         ["电脑", "计算机"],
         ["计算机", "PC"],
+        ["北京大学", "北大"],
     ]
     assert WordLists.of(groups, ["the", "的"]).rewrite(key_of(text)) == key
 

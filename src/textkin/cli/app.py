@@ -5,15 +5,29 @@ import logging
 import os
 import signal
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 import textkin
 from textkin.cli import compare, data, evaluate, methods, tables, topics, train, tune, words
 from textkin.support.errors import TextkinError
 from textkin.support.notices import logger
 from textkin.support.progress import show_progress
+
+
+class _Command(TyperCommand):
+    """Refuses a repeated option, whose earlier value would otherwise be dropped without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if given.count(option) > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                remedy = " Separate columns with commas." if option.metavar == "COLS" else " Give it once."
+                raise TextkinError(f"{option.opts[0]} was given more than once.{remedy}")
+        return super().parse_args(ctx, args)
+
 
 # Plain help, because Rich's takes longer to import than everything else together.
 app = typer.Typer(
@@ -24,10 +38,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (compare.compare, tables.score, tables.match, tables.dedupe, tables.search, tables.embed):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
+    app.command(cls=_Command)(command)
+app.command("eval", cls=_Command)(evaluate.evaluate)
 for command in (tune.tune, train.train, topics.topics, methods.methods):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 app.add_typer(data.app, name="data")
 app.add_typer(words.app, name="words")
 

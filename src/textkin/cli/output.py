@@ -73,14 +73,9 @@ def deliver(result: "Result[Any]", output: Path | None, escape: bool) -> None:
 
 
 def _print_explanations(result: "Result[Any]") -> None:
-    explained = [
-        (score, explanation)
-        for score, explanation in zip(
-            result._fields["score"], result._fields.get("explanation", ()), strict=False
-        )
-        if explanation
-    ]
-    for score, explanation in explained[:_MOST_EXPLAINED_ON_SCREEN]:
-        print_explanation(f"score {score:.3f}", explanation, in_full=False)
+    explained = [row for row in result if row.explanation] if "explanation" in result._fields else []
+    for row in explained[:_MOST_EXPLAINED_ON_SCREEN]:
+        ids = [f"{name} {getattr(row, name)}" for name in result._fields if name.endswith(("id", "group"))]
+        print_explanation(f"{', '.join(ids)}: {row.score:.3f}", row.explanation, in_full=False)
     if len(explained) > _MOST_EXPLAINED_ON_SCREEN:
         note(f"Showing {_MOST_EXPLAINED_ON_SCREEN} of {len(explained):,} explanations; -o writes all.")

@@ -33,6 +33,10 @@ def _inputs(context: Context) -> list[Any]:
 def _check_output(context: Context, output: Path | None, overwrite_input: bool) -> None:
     from textkin.files.write import check_output
 
+    if _inputs(context).count("-") > 1:
+        raise TextkinError(
+            "Standard input (-) can stand for only one file. Save the other, and give its name."
+        )
     if output is not None:
         check_output(output, _inputs(context), overwrite_input)
 

@@ -67,7 +67,7 @@ def compare(
     for text in (a, b):
         if not isinstance(text, str):
             raise TextkinError(
-                f"compare takes two strings, not a {type(text).__name__}. For many pairs use score, "
+                f"compare takes two strings, not {text!r:.40}. For many pairs use score, "
                 "and for two lists use match."
             )
         check_text_length(text)

@@ -8,7 +8,7 @@ import numpy as np
 from textkin.jobs.blocks import neighbours_in_blocks
 from textkin.jobs.items import Items, renumbered
 from textkin.jobs.side import Side
-from textkin.jobs.weighted_columns import WeightedColumns
+from textkin.jobs.weighted_columns import WeightedColumns, main_column
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Pairing
 from textkin.methods.texts import numbered
@@ -51,7 +51,8 @@ class Comparison:
         columns = [p.left if self.is_one_table else np.concatenate([p.left, p.right]) for p in self.pairings]
         if len(columns) == 1:
             return self.pairings[0], columns[0]
-        records = np.zeros_like(columns[0])
+        # Identical rows share a record and so score 1, which rows without their main text must not.
+        records = np.where(columns[main_column(self.weights)] == BLANK, np.arange(len(columns[0])) + 1, 0)
         for column in columns:
             records = renumbered((records << 32) | (column + 1))
         texts = np.stack(columns, axis=1)
@@ -133,7 +134,7 @@ class Comparison:
         if self.columns is None:
             return columns[0]
         a, b = self.left_records[left_rows], self.right_records[right_rows]
-        shares = (self.columns.shares[:, a] * self.columns.shares[:, b]).T.tolist()
+        shares = self.columns.shares(a, b).T.tolist()
         return [
             side_by_side(parts, share)
             for parts, share in zip(zip(*columns, strict=True), shares, strict=True)

@@ -19,7 +19,7 @@ from textkin.jobs.options import (
     method_for,
     running,
 )
-from textkin.jobs.results import LinkResult, conflict_remark, spread, without_clashes
+from textkin.jobs.results import LinkResult, conflict_remark, pandas_index, spread, without_clashes
 from textkin.jobs.side import Side
 from textkin.methods.pairing import BLANK
 from textkin.neighbours.hits import Hits
@@ -82,6 +82,8 @@ class DedupeResult(LinkResult[Member]):
             fields = {name: [values[row] for row in kept] for name, values in fields.items()}
         super().__init__(Member, fields, [source])
         self._comparison, self.threshold, self.method = comparison, threshold, comparison.method.spec
+        if (index := pandas_index(source)) is not None:
+            self._index = index[fields["row"]]
         groups = len(np.unique(heads[copies]))
         self.summary = (
             f"Found {counted(len(copies), 'duplicate')} in {counted(groups, 'group')} among "
@@ -115,6 +117,9 @@ class DedupeResult(LinkResult[Member]):
         if side.has_id_named_id and "id" not in theirs:
             theirs = {"id" if name == side.id_column else name: cells for name, cells in theirs.items()}
         ours = self._own(*(() if side.has_id_named_id else ("id",)), "group", "keep", "score", "conflict")
+        if side.id_column and side.has_id_named_id:  # of one type with the ids, so that the two compare
+            ids = side.table.columns[side.id_column]
+            ours["group"] = [ids[row] for row in self._fields["group_row"]]
         return theirs | without_clashes(ours, theirs)
 
 

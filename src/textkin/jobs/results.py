@@ -26,6 +26,9 @@ class Result(Sequence[Row]):
     #: One line on what was found.
     summary: str
 
+    #: For a result with a row for each input row: the index of the pandas frame that was given.
+    _index: Any = None
+
     def __init__(
         self, row_type: type[Row], fields: Mapping[str, Sequence[Any]], sources: Iterable[object]
     ) -> None:
@@ -76,7 +79,10 @@ class Result(Sequence[Row]):
     def to_pandas(self) -> Any:
         from textkin.files.frames import to_pandas
 
-        return to_pandas(self._table)
+        frame = to_pandas(self._table)
+        if self._index is not None:  # so that assigning a column back lines up with the right rows
+            frame.index = self._index.set_names([None] * self._index.nlevels)
+        return frame
 
     def to_polars(self) -> Any:
         from textkin.files.frames import to_polars
@@ -104,6 +110,14 @@ class LinkResult(Result[Row]):
         from textkin.jobs.to_label import write_sheet
 
         write_sheet(self, count, Path(path), self._input_paths)
+
+
+def pandas_index(source: object) -> Any:
+    return (
+        getattr(source, "index", None)
+        if type(source).__module__.partition(".")[0] == "pandas" and hasattr(source, "iloc")
+        else None
+    )
 
 
 def without_clashes(ours: dict[str, list[Any]], theirs: Iterable[str]) -> dict[str, list[Any]]:

@@ -7,7 +7,7 @@ from textkin.files.columns import pair_columns
 from textkin.files.sources import Source, as_table
 from textkin.files.table import Table
 from textkin.jobs.options import Columns, MethodSpec, Options, method_for, running
-from textkin.jobs.results import Result, conflict_remark, without_clashes
+from textkin.jobs.results import Result, conflict_remark, pandas_index, without_clashes
 from textkin.methods.pairing import ScoredPairs, score_pairs
 from textkin.support.arrays import Floats
 from textkin.support.notices import counted
@@ -31,6 +31,7 @@ class ScoreResult(Result[Pair]):
         conflicts = conflicts_between([(pairing.left_keys, pairing.right_keys)])
         fields = {"a": pairing.left_texts, "b": pairing.right_texts, "score": scored.scores.tolist()}
         super().__init__(Pair, {**fields, "conflict": conflicts}, [source])
+        self._index = pandas_index(source)
         self._input, self.scores, self.method = table, scored.scores, pairing.method.spec
         self.summary = (
             f"Scored {counted(len(table), 'pair')} with {self.method}.{conflict_remark(conflicts, 'pair')}"

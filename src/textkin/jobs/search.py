@@ -23,7 +23,7 @@ from textkin.methods.pairing import Pairing
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note
+from textkin.support.notices import note, options_not_applying
 from textkin.support.progress import progress
 
 if TYPE_CHECKING:
@@ -117,8 +117,9 @@ def _queries(query: "str | Source | None", queries: Source | None) -> tuple[list
     if source is None:
         raise TextkinError("Give either one query or a file of them with --queries (in Python: queries=).")
     # The corpus's sheet, delimiter and header say nothing about another file.
-    table = as_table(source, ReadOptions(), "queries")
-    side = Side.of(table, table.find("text") or table.find("query"), table.find("query_id"))
+    with options_not_applying("For queries that option does not apply: use UTF-8 CSV headed id,text."):
+        table = as_table(source, ReadOptions(), "queries")
+        side = Side.of(table, table.find("text") or table.find("query"), table.find("query_id"))
     return side.ids, joined_texts(side)
 
 

@@ -3,6 +3,7 @@ normalising score 1, and a blank text scores 0.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Prepared(NamedTuple):
     #: Each row's text number, or BLANK.
     left: Ints
     right: Ints
-    #: Each row's key before the user's word lists, which is where conflicts are looked for.
+    #: Each row's key with its stop words still in, which is where conflicts are looked for.
     left_keys: list[str]
     right_keys: list[str]
 
@@ -46,14 +47,15 @@ def prepare_texts(
             advance(last - first)
     keys = plain_keys
     if method.word_lists:
-        rewritten = {key: method.word_lists.rewrite(key) for key in set(plain_keys)}
-        keys = [rewritten[key] for key in plain_keys]
+        keys = list(map(cache(method.word_lists.rewrite), plain_keys))
     views = keys
     if method.reads_original:
         views = [
             row if key and key == plain else key
             for row, key, plain in zip(rows, keys, plain_keys, strict=True)
         ]
+    if synonyms := method.word_lists.synonyms_only:
+        plain_keys = list(map(cache(synonyms.rewrite), plain_keys))
     numbers = numbered(["", *views])[1:] - 1
     firsts = first_places(numbers).tolist()
     right_count = len(rows) if right is None else len(right)

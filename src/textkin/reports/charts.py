@@ -66,18 +66,25 @@ def score_histogram(accepted: Floats, rejected: Floats, threshold: float, counte
     """The accepted scores in colour, with the others stacked on them in grey."""
     edges = np.round(np.linspace(0, 1, _BINS + 1), 6)
     lower, upper = (np.histogram(scores, edges)[0] for scores in (accepted, rejected))
-    tallest = max(int((lower + upper).max()), 1)
+    # Exact copies can dwarf everything near the threshold, so their bar is cut short and labelled.
+    totals = lower + upper
+    tallest = max(int(min(totals.max(), 2 * totals[:-1].max() or totals.max())), 1)
     chart = Chart((0, 1), (0, tallest))
     bars = []
     for start, stop, below, above in zip(edges, edges[1:], lower.tolist(), upper.tolist(), strict=False):
         for bottom, count, colour in ((0, below, "accent"), (below, above, "muted")):
             if count:
-                height = max(chart.y(0) - chart.y(count), 1.5)
+                bottom = min(bottom, tallest)
+                height = max(chart.y(0) - chart.y(min(count, tallest - bottom)), 1.5)
                 box = {"x": chart.x(start) + 1, "y": chart.y(bottom) - height, "height": height}
                 tip = element("title", f"{start:.2f} to {stop:.2f}: {count:,}")
                 bars.append(
                     element("rect", tip, **box, width=chart.x(stop) - chart.x(start) - 2, class_=colour)
                 )
+    if totals[-1] > tallest:
+        bars.append(
+            element("text", f"{totals[-1]:,} ↑", x=chart.x(1), y=chart.y(tallest) - 6, text_anchor="end")
+        )
     x_ticks = {tenth / 10: f"{tenth / 10:g}" for tenth in range(11)}
     y_ticks = {float(count): f"{count:,}" for count in (0, tallest // 2, tallest)}
     return chart.draw(

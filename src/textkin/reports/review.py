@@ -9,6 +9,7 @@ import numpy as np
 from textkin.files.atomic import check_destination
 from textkin.jobs.comparison import Comparison
 from textkin.jobs.dedupe import DedupeResult
+from textkin.jobs.items import as_row_hits
 from textkin.jobs.match import MatchResult
 from textkin.jobs.side import Side
 from textkin.neighbours.hits import Hits
@@ -19,6 +20,7 @@ from textkin.support.errors import TextkinError
 
 # How far under the threshold to look for near misses, and how far either side of it is doubtful.
 _MISS_RANGE, _DOUBT_RANGE = 0.15, 0.1
+_CLOSE_MARGIN = 0.05
 # A page that held every row of a large job would not open. The output file holds them all.
 _MOST_DOUBTFUL, _MOST_ROWS, _MOST_IN_GROUP = 100, 1000, 50
 
@@ -49,7 +51,7 @@ def report(result: MatchResult | DedupeResult, path: str | PathLike[str]) -> Non
         matched = len(np.unique(accepted.queries))
         counts = {"left rows": len(comparison.left_side), "matched": matched}
         counts["unmatched"] = len(comparison.left_side) - matched
-        details = [_matches(comparison, accepted), _unmatched(comparison, accepted)]
+        details = [_close_calls(result), _matches(comparison, accepted), _unmatched(comparison, accepted)]
     else:
         title = f"Duplicates in {_name(comparison.left_side)}"
         counts = {"rows": len(comparison.left_side), "groups": len(np.unique(accepted.documents))}
@@ -168,6 +170,38 @@ def _conflicts(comparison: Comparison, pairs: Hits) -> Html:
     shown = pairs.where(np.argsort(-pairs.closeness, kind="stable")[:_MOST_DOUBTFUL])
     remark = "Accepted, though they differ in a number or in negation. --strict keeps such pairs apart."
     return section("Conflicts", remark + _showing(shown.size, pairs.size), _pair_table(comparison, shown))
+
+
+def _close_calls(result: MatchResult) -> Html:
+    """Matches whose runner-up is about as good, each followed by that rival."""
+    comparison, fields = result._comparison, result._fields
+    best = [
+        (margin, left, right, score)
+        for left, right, score, rank, margin in zip(
+            *(fields[name] for name in ("left_row", "right_row", "score", "rank", "margin")), strict=True
+        )
+        if rank == 1 and margin < _CLOSE_MARGIN and round(score - margin - result.threshold, 6) > 0
+    ]
+    if not best:
+        return Html()
+    shown = sorted(best)[:_MOST_DOUBTFUL]
+    items = np.unique(comparison.left.of_row[[left for _, left, _, _ in shown]])
+    found = Hits.joined(comparison.neighbours(items, comparison.right.all, 2, result.threshold))
+    ranked = as_row_hits(found, comparison.left, comparison.right, 2)
+    pairs = []
+    for _, left, right, _ in shown:
+        pairs += [
+            (left, right),
+            (left, ranked.documents[(ranked.queries == left) & (ranked.documents != right)][0]),
+        ]
+    lefts, rights = np.array(pairs).T
+    cells = _cells(comparison, Hits(lefts, rights, comparison.scores(lefts, rights)))
+    decisions = ["Accepted", element("span", "Rival", class_="faint")] * len(shown)
+    rows = (row(c.score, decision, *c[1:]) for c, decision in zip(cells, decisions, strict=True))
+    remark = f"Another right row scores within {_CLOSE_MARGIN:g} of the match." + _showing(
+        len(shown), len(best)
+    )
+    return section("Close calls", remark, table(["Score", "Decision", "Left", "Right", "Conflict"], rows))
 
 
 def _matches(comparison: Comparison, accepted: Hits) -> Html:

@@ -1,23 +1,32 @@
 """What textkin tells the user besides results. The CLI prints these on stderr."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from textkin.support.errors import TextkinError
+
+_READING_OPTION = re.compile(r"--(?:no-)?(?:encoding|delimiter|header|quotes|sheet|on|id)\b")
 logger = logging.getLogger("textkin")
 _muted: ContextVar[bool] = ContextVar("muted", default=False)
+_advice: ContextVar[str] = ContextVar("advice", default="")
+
+
+def _advised(message: str) -> str:
+    return f"{message} {_advice.get()}" if _advice.get() and _READING_OPTION.search(message) else message
 
 
 def note(message: str) -> None:
     """Report a guess or a choice made for the user. Python callers see it at log level INFO."""
     if not _muted.get():
-        logger.info(message)
+        logger.info(_advised(message))
 
 
 def warn(message: str) -> None:
     """Report something that may make the result wrong. Python callers see it by default."""
-    logger.warning(message)
+    logger.warning(_advised(message))
 
 
 def announce(message: str) -> None:
@@ -33,6 +42,18 @@ def muted() -> Iterator[None]:
         yield
     finally:
         _muted.reset(token)
+
+
+@contextmanager
+def options_not_applying(advice: str) -> Iterator[None]:
+    """While reading a file that the reading options do not reach, add `advice` wherever one is suggested."""
+    token = _advice.set(advice)
+    try:
+        yield
+    except TextkinError as error:
+        raise TextkinError(_advised(str(error))) from error
+    finally:
+        _advice.reset(token)
 
 
 def counted(number: int, noun: str) -> str:

@@ -24,8 +24,9 @@ class _Signatures(dict[str, Signature]):
     def __missing__(self, key: str) -> Signature:
         essence = key
         if key.isascii() and _TELLING_WORDS.isdisjoint(words := key.split()):
-            # Only its digits can matter, and far fewer keys differ in those.
-            essence = " ".join(filterfalse(str.isalpha, words))
+            figures = list(filterfalse(str.isalpha, words))
+            if len(figures) < 2:  # only that word can matter, and far fewer keys differ in it
+                essence = "".join(figures)
         signature = self[key] = (
             Signature(numbers_in(key), is_negated(key)) if essence == key else self[essence]
         )

@@ -12,6 +12,7 @@ _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]
 _PIECE = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 _MAY_CHANGE = re.compile("[^\x00-\x7f\u4e00-\u9fff]+")
+_POWER = re.compile("[²³¹⁰⁴-⁹](?<=[0-9].)")  # 10² is not 102
 _TEXTS_AT_ONCE = 32
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ´`｀", "'"),
@@ -70,7 +71,7 @@ def _fold_form(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_unescape, text)
     if not text.isascii():
-        composed = unicodedata.normalize("NFC", text)
+        composed = unicodedata.normalize("NFC", _POWER.sub(r"^\g<0>", text))
         text = unicodedata.normalize("NFC", _MAY_CHANGE.sub(lambda run: run[0].translate(_FOLDED), composed))
     return text.lower()
 

@@ -26,7 +26,7 @@ _CHINESE_NUMBER = re.compile(
 _MEASURE = re.compile(
     "[个只条张件本位名辆台部次遍元块毛岁年月日号天周点楼层室栋期季集章节页级班组队厂院店路区段倍斤吨米升克"
     "人口家双对套份杯瓶盒包箱袋片粒颗根把头匹架艘座所间笔款种类项折成秒代版册卷届轮场局中小环线]"
-    "|分钟|角钱|小时|公[里斤分]|星期|美元|厘米|毫|英[寸里]"
+    "|单元|分钟|角钱|小时|公[里斤分]|星期|美元|厘米|毫|英[寸里]"
 )
 _ORDINAL_MARK = re.compile("(?:第|星期|周|礼拜|初|高|大|分之)$")
 _NO_NUMBERS = re.compile(
@@ -57,6 +57,10 @@ _ROMAN = {"ii": 2, "iii": 3, "iv": 4, "vi": 6, "vii": 7, "viii": 8, "ix": 9, "xi
 _ROMAN |= {"xiv": 14, "xv": 15, "xvi": 16, "xvii": 17, "xviii": 18, "xix": 19}
 NUMBER_WORDS = frozenset([*_WORDS, *_SCALES, *_ROMAN])
 _WRITTEN = re.compile(r"-?\.?\d+(?:[./]\d+)*")
+_SPELT_SIGN = re.compile(r"(?:(?<![^ ])-|负|零下) (?:[^\w ] )?(?=\.?\d)")
+_PART = r"(?<![^ ])\d{1,4}(?![^ ])"
+_COMPOUND = re.compile(rf"{_PART}(?: +(?:(?:[年月日号楼栋幢座层室点时分]|号楼|单元) +)?{_PART})+")
+_ONE_AS_A_LABEL = re.compile("[号楼月日层栋室]|单元|年级")
 _LONGEST_VALUE = 18
 
 
@@ -114,14 +118,14 @@ def _chinese_in_digits(key: str) -> str:
         is_number = (
             len(numeral) > 1
             or stands_alone
-            or _MEASURE.match(key, end)
+            or (_ONE_AS_A_LABEL if numeral == "一" else _MEASURE).match(key, end)  # else 一 is an article
             or _ORDINAL_MARK.search(key, max(start - 2, 0), start)
         )
         if len(numeral) > _LONGEST_VALUE:
             return f" {''.join(str(_CHINESE_DIGITS.get(c, c)) for c in numeral)} "
         return f" {_chinese_value(numeral)} " if is_number else numeral
 
-    return _CHINESE_NUMBER.sub(convert, key).replace("- ", "-")
+    return _CHINESE_NUMBER.sub(convert, key)
 
 
 def _english_in_digits(words: list[str]) -> str:
@@ -141,7 +145,9 @@ def _english_in_digits(words: list[str]) -> str:
         if reading and _WORDS.get(word, room) >= room:
             written.append(f"{total + group:f}")
             total, group, room, reading = Decimal(0), Decimal(0), 0, False
-        if word in _WORDS:
+        if word == "one" and not reading and following not in _SCALES:
+            written.append(word)  # as often a pronoun or an article
+        elif word in _WORDS:
             group, room, reading = group + _WORDS[word], 10 if _WORDS[word] >= 20 else 0, True
         elif following in _SCALES and re.fullmatch(_FIGURE, word) and len(word) <= _LONGEST_VALUE:
             group, reading = Decimal(word), True
@@ -151,10 +157,21 @@ def _english_in_digits(words: list[str]) -> str:
 
 
 def numbers_in(key: str) -> frozenset[str]:
-    """The distinct values, other than 1: both languages use `one` as an article."""
+    """The distinct values, and the order of any date or address whose parts do not simply rise.
+
+    A lone 1 is left out, since `1 cup`, `one cup` and `a cup` say the same.
+    """
     if not key.isascii():
         key = _chinese_in_digits(key)
     words = key.split()
     if not NUMBER_WORDS.isdisjoint(words):
         key = _english_in_digits(words)
-    return frozenset(map(_canonical, _WRITTEN.findall(key))) - {"1"}
+    if "- " in key or not key.isascii():
+        key = _SPELT_SIGN.sub(" -", key)
+    written = _WRITTEN.findall(key)
+    values = set(map(_canonical, written))
+    for compound in _COMPOUND.findall(key) if len(written) > 1 else ():
+        parts = list(map(int, re.findall(r"\d+", compound)))
+        if parts != sorted(set(parts)):
+            values.add("-".join(map(str, parts)))
+    return frozenset() if values == {"1"} else frozenset(values)

@@ -21,10 +21,12 @@ UNSPACED_EDGES = (
 )
 # Patterns run over a text's shape: `a` a letter, `9` a digit, `H` unspaced script, `$` a symbol.
 _TOKEN_SHAPE = re.compile(
-    r"H+|(?:(?<![a9./+#-])-(?=\.?9))?(?:(?<![a9H.])\.(?=9))?[a9]+(?:[-/.,'][a9]+)*"
-    r"(?:\++(?![a9+])|\+\+(?=9)|(?<=a)\#(?![a9]))?|[$+]"
+    r"H+|!=|[$=+]|(?<![a9])-(?=\$\.?9)"  # a run, a symbol, or the sign of -$5
+    r"|(?<![a9-])a{1,3}-(?![a9H$-])"  # a grade such as BBB-
+    r"|(?:(?<![a9./+#-])-(?=\.?9))?(?:(?<![a9H.])\.(?=9))?"  # a number's sign and leading point
+    r"[a9]+(?:[-/.,'][a9]+)*(?:\++(?![a9+])|\+\+(?=9)|(?<=a)\#(?![a9]))?"  # a word, with any ending as in C++
 )
-_INNER_MARK = re.compile(r"(?<=[a9])[-/.,']")
+_INNER_MARK = re.compile(r"(?<=[a9])[-/.,'](?=[a9])")
 _THOUSANDS = re.compile(r"(?<![9.,])9{1,3}(?:,999)+(?!9|,9)")
 _FRACTION = re.compile(r"(?<![9/.])9{1,2}/9{1,2}(?![9/])")
 _LONG_NUMBER = re.compile(r"9+(?:-9+)+")
@@ -49,7 +51,7 @@ class _Shapes(dict[int, str]):
     def __missing__(self, point: int) -> str:
         character = chr(point)
         category = unicodedata.category(character)
-        if character in "-/.,'+#":
+        if character in "-/.,'+#!=":
             shape = character
         elif character == "`":
             shape = "'"

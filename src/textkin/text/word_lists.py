@@ -7,6 +7,7 @@ from functools import cached_property
 from os import PathLike
 
 from textkin.support.errors import TextkinError
+from textkin.support.notices import options_not_applying
 from textkin.text.tokens import is_unspaced, key_of, keys_of, words_with_spans
 
 Synonyms = str | PathLike[str] | Mapping[str, str] | Iterable[Sequence[str]]
@@ -29,11 +30,17 @@ class WordLists:
         replacements = _synonym_map(_synonym_groups(synonyms)) if synonyms is not None else {}
         if stopwords is not None:
             if isinstance(stopwords, str | PathLike):
-                stopwords = [term for line in _lines(stopwords) for term in _TERM_SEPARATOR.split(line)]
+                lines = _lines(stopwords)
+                terms = lines[0].split() if len(lines) == 1 else lines  # one line is a list, not a phrase
+                stopwords = [term for line in terms for term in _TERM_SEPARATOR.split(line)]
             stopped = set(keys_of(list(stopwords))) - {""}
             replacements = {term: "" if new in stopped else new for term, new in replacements.items()}
             replacements |= dict.fromkeys(sorted(stopped), "")
         return cls(replacements)
+
+    @property
+    def synonyms_only(self) -> "WordLists":
+        return WordLists({term: new for term, new in self.replacements.items() if new})
 
     @cached_property
     def _lengths_by_initial(self) -> dict[str, list[int]]:
@@ -56,11 +63,11 @@ class WordLists:
         for length in self._lengths_by_initial.get(key[at], ()):
             term = key[at : at + length]
             if term in self.replacements:
-                # The segmenter may not know the user's terms, so longer Chinese ones match anywhere;
-                # single characters must stand alone, or the stop word 的 would break up 目的.
-                anywhere = len(term) > 1
-                opens = at in edges or (anywhere and is_unspaced(term[0]))
-                if opens and (at + len(term) in edges or (anywhere and is_unspaced(term[-1]))):
+                # The segmenter may not know the user's terms, so a longer Chinese one needs only one end at
+                # a word's edge. A single character needs both, or the stop word 的 would break up 目的.
+                opens, closes = at in edges, at + len(term) in edges
+                loose_end = term[0] if closes else term[-1]
+                if (opens and closes) or ((opens or closes) and len(term) > 1 and is_unspaced(loose_end)):
                     return term
         return ""
 
@@ -78,7 +85,9 @@ def _lines(path: str | PathLike[str]) -> list[str]:
 
     from textkin.files.encoding import read_text
 
-    return [line for line in read_text(Path(path)).splitlines() if line.strip() and not line.startswith("# ")]
+    with options_not_applying("For a word list that option does not apply: save it as UTF-8."):
+        lines = read_text(Path(path)).splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("# ")]
 
 
 def _synonym_groups(synonyms: Synonyms) -> list[Sequence[str]]:
