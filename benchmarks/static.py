@@ -1,0 +1,147 @@
+"""The built-in model: quality on test splits, search beside BM25, speed beside its teacher, and start-up.
+
+python -m benchmarks.static [pairs] [search] [speed] [start] [adapt]
+"""
+
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+
+import pytrec_eval
+from scipy.stats import spearmanr
+
+import textkin
+from benchmarks import data
+from textkin.methods.pairing import score_pairs
+from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL
+from textkin.support.threads import thread_count
+
+# Each file, with the target for `hybrid` if it has one.
+PAIR_SETS = {
+    "stsb_en/test.tsv": 80,
+    "stsb_zh/test.tsv": 75,
+    "lcqmc/test.tsv": 67,
+    "bq/test.tsv": 46,
+    "sick/test.tsv": None,
+    "msrp/test.tsv": None,
+    "qbqtc/test.tsv": None,
+    "pawsx_zh/test.tsv": None,
+}
+SEARCH_SETS = {"scifact": "test", "nfcorpus": "test", "cmrc2018": "dev"}
+ROUNDS = 3
+
+
+def _report_pairs(name: str, a: list[str], b: list[str], labels: list[str], target: int | None) -> None:
+    figures = {
+        spec: spearmanr(
+            score_pairs(textkin.load(spec), a, b).closeness.clip(max=1), list(map(float, labels))
+        )[0]
+        for spec in ("tfidf", "static", "hybrid")
+    }
+    shown = ", ".join(f"{spec} {100 * figure:.1f}" for spec, figure in figures.items())
+    print(f"  {name}: {shown}{f' (target {target})' if target else ''}", flush=True)
+
+
+def pairs() -> None:
+    print("Spearman x100")
+    for name, target in PAIR_SETS.items():
+        table = data.table(name)
+        _report_pairs(name, table["text_a"], table["text_b"], table["label"], target)
+    english, chinese = data.table("stsb_en/test.tsv"), data.table("stsb_zh_mt/test.tsv")
+    _report_pairs(
+        "stsb, English against Chinese", english["text_a"], chinese["text_b"], english["label"], None
+    )
+
+
+def _ndcg(
+    spec: str, documents: dict[str, str], queries: dict[str, str], judged: dict[str, dict[str, int]]
+) -> float:
+    corpus = {"id": list(documents), "text": list(documents.values())}
+    asked = {"id": list(judged), "text": [queries[query] for query in judged]}
+    run: dict[str, dict[str, float]] = {query: {} for query in judged}
+    for hit in textkin.search(corpus, queries=asked, method=spec):
+        run[hit.query_id][hit.id] = -float(hit.rank)
+    results = pytrec_eval.RelevanceEvaluator(judged, {"ndcg_cut.10"}).evaluate(run)
+    return 100 * sum(result["ndcg_cut_10"] for result in results.values()) / len(judged)
+
+
+def _retrieval_set(name: str, split: str) -> tuple[dict[str, str], dict[str, str], dict[str, dict[str, int]]]:
+    corpus, queries = data.table(f"{name}/corpus.jsonl"), data.table(f"{name}/queries.jsonl")
+    judged: dict[str, dict[str, int]] = {}
+    for query, document, grade in zip(*data.table(f"{name}/qrels/{split}.tsv").values(), strict=True):
+        judged.setdefault(query, {})[document] = int(grade)
+    texts = map(" ".join, zip(corpus["title"], corpus["text"], strict=True))
+    documents = dict(zip(corpus["_id"], texts, strict=True))
+    return documents, dict(zip(queries["_id"], queries["text"], strict=True)), judged
+
+
+def _translation_set() -> tuple[dict[str, str], dict[str, str], dict[str, dict[str, int]]]:
+    """Each distinct English sentence of STS-B's test split is to be found by its Chinese translation."""
+    english, chinese = data.table("stsb_en/test.tsv"), data.table("stsb_zh_mt/test.tsv")
+    queries = dict(zip(english["text_a"], chinese["text_a"], strict=True))
+    return {text: text for text in queries}, queries, {text: {text: 1} for text in queries}
+
+
+def search() -> None:
+    print("nDCG@10 x100 (target: hybrid at most 0.5 below bm25 on each of the first three, and ahead on one)")
+    sets = {name: _retrieval_set(name, split) for name, split in SEARCH_SETS.items()}
+    for name, found in (sets | {"stsb, Chinese finding English": _translation_set()}).items():
+        shown = ", ".join(f"{spec} {_ndcg(spec, *found):.1f}" for spec in ("bm25", "static", "hybrid"))
+        print(f"  {name}: {shown}", flush=True)
+
+
+def _rate(encode: Callable[[list[str]], object], texts: list[str]) -> float:
+    seconds = []
+    for _ in range(ROUNDS):
+        start = time.perf_counter()
+        encode(texts)
+        seconds.append(time.perf_counter() - start)
+    return len(texts) / min(seconds)
+
+
+def speed() -> None:
+    from sentence_transformers import SentenceTransformer
+
+    print(f"Distinct texts a second on {thread_count()} cores, best of {ROUNDS} (target: 200x the teacher)")
+    static, teacher = textkin.load("static"), SentenceTransformer(DEFAULT_MODEL, device="cpu")
+    for name in ("stsb_en", "stsb_zh"):
+        table = data.table(f"{name}/train.tsv")
+        texts = sorted({*table["text_a"], *table["text_b"]})
+        random.Random(0).shuffle(texts)
+        ours, theirs = _rate(static.encode, texts), _rate(teacher.encode, texts[:320])
+        print(f"  {name}: static {ours:,.0f}, teacher {theirs:,.0f}: {ours / theirs:,.0f}x", flush=True)
+
+
+def start() -> None:
+    print("Seconds for the whole process of a default `textkin compare`, median of 5 (target: 1)")
+    for texts in (("cheap flights to Oslo", "low-cost flights to Bergen"), ("取消宽带", "我想把宽带退了")):
+        command, seconds = [sys.executable, "-m", "textkin", "compare", *texts], []
+        for _ in range(5):
+            began = time.perf_counter()
+            subprocess.run(command, check=True, capture_output=True)
+            seconds.append(time.perf_counter() - began)
+        print(f"  {texts[0]}: {statistics.median(seconds):.2f}", flush=True)
+
+
+def adapt() -> None:
+    print("nDCG@10 x100 on nfcorpus dev, before and after `train static` on its documents' titles")
+    titles, found = data.table("nfcorpus/corpus.jsonl")["title"], _retrieval_set("nfcorpus", "dev")
+    with tempfile.TemporaryDirectory() as folder:
+        teacher = "sentence-transformers/all-MiniLM-L6-v2"
+        textkin.train("static", titles, output=folder, teacher=teacher, threads=1)
+        for name in ("static", "hybrid"):
+            print(f"  {name}: {_ndcg(name, *found):.1f}, then {_ndcg(f'{name}:model={folder}', *found):.1f}")
+
+
+def main(chosen: list[str] | None = None) -> None:
+    parts = {part.__name__: part for part in (pairs, search, speed, start, adapt)}
+    for name in chosen or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,161 @@
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+from typer.testing import CliRunner
+
+import textkin
+from textkin.cli.train import train as train_command
+from textkin.methods.pretrained.runtime.hub import find_checkpoint
+from textkin.methods.pretrained.static import Static
+from textkin.support.threads import using_threads
+from textkin.training import teachers
+from textkin.training.distillation import Distillation, Lesson, frequent_words
+from textkin.training.train import train
+
+TOY_FILE = Path(__file__).with_name("toy_teacher.py")
+TOY = runpy.run_path(str(TOY_FILE))
+CORPUS = TOY["CORPUS"]
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with using_threads(1):
+        yield
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """Puts the toy teacher in place, and lists the texts that it is given."""
+    monkeypatch.setattr(teachers, "SentenceEncoder", TOY["ToyEncoder"])
+    TOY["ToyEncoder"].asked.clear()
+    return TOY["ToyEncoder"].asked
+
+
+def score(method, a, b):
+    return method.score([a], [b])[0]
+
+
+def cosine(method, a, b):
+    return np.dot(*method.encode([a, b]))
+
+
+def test_the_student_learns_topics_and_what_to_ignore(asked, tmp_path):
+    trained = train("static", CORPUS, output=tmp_path / "m", start="teacher", dimensions=7, teacher="toy")
+    model = textkin.load(tmp_path / "m")
+    assert score(model, "um zorp", "blick") > 0.85 and score(model, "猫咪", "zorp") > 0.85
+    assert score(model, "um zorp", "um quux") < 0.3
+    assert np.array_equal(model.encode(CORPUS), trained.encode(CORPUS))
+    assert (model.table.dimensions, model.training["teacher"], len(model.training["losses"])) == (8, "toy", 4)
+
+
+def test_adapting_the_built_in_table_adds_words_and_keeps_the_rest(asked):
+    model = train("static:epochs=1", CORPUS, teacher="toy")
+    assert score(model, "zorp", "blick") > 0.8 > 0.4 > score(Static(), "zorp", "blick")
+    assert score(model, "red wine", "红葡萄酒") == pytest.approx(
+        score(Static(), "red wine", "红葡萄酒"), abs=0.05
+    )
+
+
+def test_pairs_teach_what_the_teacher_does_not_know(asked):
+    def distilled(lessons):
+        toy, other = teachers.Teacher("toy"), teachers.Teacher("other")
+        distillation = Distillation(CORPUS, frequent_words(CORPUS, 3), toy, english_teacher=other)
+        distillation.imitate(2)
+        if lessons:
+            distillation.finish(lessons, 60)
+        return Static.of(distillation.table(), {})
+
+    before = distilled([])
+    for labels in ((1.0, 0.0), (1.0, 1.0)):  # ranked, then matched
+        after = distilled([Lesson([("zorp", "quux", labels[0]), ("thud", "snarf", labels[1])], 2, 500.0)])
+        assert cosine(after, "zorp", "quux") > cosine(before, "zorp", "quux") + 0.05
+        assert (cosine(after, "thud", "snarf") > cosine(before, "thud", "snarf")) == bool(labels[1])
+
+
+def test_dev_pairs_are_scored_each_epoch(asked):
+    dev = [("um zorp", "blick", 5), ("um zorp", "um quux", 0), ("zorp thud", "zorp", 3)] * 4
+    model = train("static:start=teacher,epochs=9", CORPUS, dev=dev)
+    assert model.training["dev_figures"] == pytest.approx([1.0] * 4)
+
+
+def test_the_cache_spares_the_teacher_and_changes_nothing(asked, tmp_path):
+    first = train("static:start=teacher", CORPUS, cache=tmp_path)
+    asked.clear()
+    again = train("static:start=teacher", CORPUS, cache=tmp_path)
+    assert not asked and np.array_equal(first.encode(CORPUS), again.encode(CORPUS))
+    other_seed = train("static:start=teacher", CORPUS, cache=tmp_path, seed=2)
+    assert not np.array_equal(first.score(CORPUS, CORPUS[::-1]), other_seed.score(CORPUS, CORPUS[::-1]))
+    train("static:start=teacher", [*CORPUS, "thud thud"], cache=tmp_path)
+    assert asked == ["thud thud"]
+
+
+def test_a_long_text_is_taught_sentence_by_sentence(asked):
+    train("static:start=teacher,min_count=1", ["zorp quux thud. " * 8 + "猫咪喝咖啡。火车来了！"])
+    assert {"zorp quux thud.", "猫咪喝咖啡。"} <= set(asked)
+
+
+def test_the_hash_seed_does_not_change_the_model():
+    def scores(seed, hash_seed):
+        command, env = [sys.executable, TOY_FILE, seed], os.environ | {"PYTHONHASHSEED": hash_seed}
+        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE)
+
+    first, again = [run.communicate()[0] for run in [scores("1", "1"), scores("1", "2")]]
+    assert first.startswith(b"[") and first == again
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [
+        ("statik", {}, "Did you mean 'static'"),
+        ("edit", {}, "is not trained"),
+        ("static:epoch=2", {}, "Did you mean 'epochs'"),
+        ("static:epochs=0", {}, "1 or more"),
+        ("static:dimensions=64", {}, "start=teacher"),
+        ("static:start=teacher,min_count=999", {}, "lower min_count"),
+        ("static", {"vectors": "glove.txt"}, "takes no --vectors"),
+        ("static", {"seed": -1}, "seed must be"),
+        ("static", {"device": "toaster"}, "Choose auto, cpu"),
+        ("static", {"output": "no/such/folder"}, "does not exist"),
+        ("static", {"dev": [{"a": "x", "b": "y", "label": 1}] * 10}, "only one class"),
+    ],
+)
+def test_mistakes_are_named_before_the_teacher_is_asked(asked, method, options, message):
+    with pytest.raises(textkin.TextkinError, match=message):
+        train(method, CORPUS, **options)
+    assert not asked
+
+
+def test_the_command_with_a_published_teacher(tmp_path, monkeypatch):
+    teacher = "sentence-transformers/all-MiniLM-L6-v2"
+    monkeypatch.setattr("textkin.training.distillation._LANDMARKS", 600)
+    monkeypatch.setenv("TEXTKIN_CACHE", str(tmp_path / "cache"))
+    try:
+        find_checkpoint(teacher)
+    except textkin.TextkinError as error:
+        pytest.skip(f"The teacher cannot be downloaded: {error}")
+    lines = [
+        "kubernetes schedules containers",
+        "deploy kubernetes on a server",
+        "kubernetes cluster software",
+    ]
+    (tmp_path / "corpus.txt").write_text("\n".join(lines), encoding="utf-8")
+    app = typer.Typer()
+    app.command()(train_command)
+    arguments = [
+        "static",
+        f"{tmp_path}/corpus.txt",
+        "--teacher",
+        teacher,
+        "-o",
+        f"{tmp_path}/m",
+    ]
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
+    model = textkin.load(tmp_path / "m")
+    assert model.training["teacher"] == teacher and "kubernetes" in model.table.vocabulary.tokens
+    assert score(model, "kubernetes", "cluster") > score(Static(), "kubernetes", "cluster") + 0.1
