@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -37,11 +38,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (compare.compare, tables.score, tables.match, tables.dedupe, tables.search, tables.embed):
-    app.command(cls=_Command)(command)
-app.command("eval", cls=_Command)(evaluate.evaluate)
-for command in (tune.tune, train.train, topics.topics, methods.methods):
-    app.command(cls=_Command)(command)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "compare": compare.compare,
+    "score": tables.score,
+    "match": tables.match,
+    "dedupe": tables.dedupe,
+    "search": tables.search,
+    "embed": tables.embed,
+    "eval": evaluate.evaluate,
+    "tune": tune.tune,
+    "train": train.train,
+    "topics": topics.topics,
+    "methods": methods.methods,
+}
+for name, command in _COMMANDS.items():
+    app.command(name, cls=_Command)(command)
 app.add_typer(data.app, name="data")
 app.add_typer(words.app, name="words")
 

@@ -78,11 +78,12 @@ class Frequencies:
         own = formula(max(self.texts, 1), np.append(self.document_counts, 1.0)[look_up(self.hashes, hashes)])
         if not prior:
             return own
-        # What many of a small table's rows share is boilerplate there, however rare it is elsewhere.
-        # Two rows sharing it is only what a match looks like.
-        discount = np.minimum(own / formula(self.texts, np.array(2.0)), 1) if self.texts > 2 else 1.0
-        share = self.texts / (self.texts + prior)
-        return share * own + (1 - share) * discount * background_idf(hashes, formula)
+        share, background = self.texts / (self.texts + prior), background_idf(hashes, formula)
+        if 2 < self.texts < prior:
+            # What more than two of a small table's rows share is boilerplate there, however rare elsewhere.
+            # The discount fades out where the table's own IDF, which shows that, takes the larger share.
+            background *= np.minimum(own / formula(self.texts, np.array(2.0)), 1) ** (1 - self.texts / prior)
+        return share * own + (1 - share) * background
 
     def as_state(self) -> State:
         arrays = {"hashes": self.hashes, "document_counts": self.document_counts}
