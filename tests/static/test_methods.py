@@ -183,3 +183,17 @@ def test_comparing_two_texts_loads_nothing_heavy():
         "print(*{'numba', 'scipy', 'sklearn', 'torch', 'onnxruntime'} & set(sys.modules))"
     )
     assert run_python(code).strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "kept"),
+    [
+        ("the parcel arrived", "the parcel never arrived", 0.85),
+        ("转账500元", "转账600元", 0.85),
+        ("order 12 arrived", "order 13 never arrived", 0.85**2),
+        ("order 12", "order 12 of 2024", 1),
+    ],
+)
+def test_a_contradiction_costs_a_share_of_the_score(a, b, kept):
+    meaning, spelling, hybrid = map(float, textkin.compare(a, b, ["static", "tfidf", "hybrid"]))
+    assert hybrid == pytest.approx((0.7 * meaning + 0.3 * spelling) * kept, abs=1e-5)
