@@ -130,6 +130,9 @@ def dedupe_sheet(name: str, texts: list[str], clusters: list[str]) -> None:
     tuned = tuned_from_sheet(first, lambda a, b: clusters[int(a) - 1] == clusters[int(b) - 1])
     curve = {t: f1(textkin.dedupe(texts, threshold=t)) for t in STEPS[15::3]}
     show_sheet(f"{name}, dedupe", f1(first), tuned, f1(textkin.dedupe(texts, method=tuned.model)), curve)
+    print(
+        f"  with --threshold and no model: {f1(textkin.dedupe(texts, threshold=tuned.method_threshold)):.1f}"
+    )
 
 
 def sheets() -> None:

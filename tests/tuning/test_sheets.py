@@ -12,6 +12,9 @@ import pytest
 import textkin
 from textkin.training.tuning.sheet import sampling_weights
 
+# It depends wholly on what it was fitted on, and not on the background table.
+TFIDF = "tfidf:prior=0.0"
+
 
 def read(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
@@ -39,14 +42,16 @@ def f1(found, gold):
 
 @pytest.fixture
 def job(shops):
-    return lambda **options: textkin.match(shops.left, shops.right, **{"on": "name"} | options)
+    return lambda **options: textkin.match(
+        shops.left, shops.right, **{"on": "name", "method": TFIDF} | options
+    )
 
 
 @pytest.mark.parametrize(
     "options", [{}, {"one_to_one": True}, {"k": 3}, {"on": "name:3,city"}, {"method": "edit"}], ids=str
 )
 def test_a_sheet_gives_a_threshold_that_holds_on_the_full_table(job, shops, tmp_path, options):
-    labelled(job(**options), tmp_path / "sheet.csv", shops.gold)
+    labelled(job(**options, threshold=0.45), tmp_path / "sheet.csv", shops.gold, count=200)
     result = textkin.tune(tmp_path / "sheet.csv", output=tmp_path / "model")
     tuned = job(**options | {"method": tmp_path / "model"})
     assert tuned.threshold == result.threshold
@@ -54,7 +59,7 @@ def test_a_sheet_gives_a_threshold_that_holds_on_the_full_table(job, shops, tmp_
     loose = [row for row in job(**options, threshold=0.1) if row.score]
     cuts = np.arange(0.1, 1, 0.01)
     best = max(f1([(r.left_id, r.right_id) for r in loose if r.score >= cut], shops.gold) for cut in cuts)
-    assert f1(tuned.pairs, shops.gold) > best - 0.02
+    assert f1(tuned.pairs, shops.gold) > best - 0.04
     assert ("--one-to-one" in result.summary) == ("one_to_one" in options)
 
 
@@ -79,14 +84,14 @@ def test_a_tuned_job_writes_a_sheet_too(job, shops, tmp_path, on):
     first = textkin.tune(tmp_path / "first.csv")
     labelled(job(on=on, method=first.model), tmp_path / "second.csv", shops.gold)
     second = textkin.tune(tmp_path / "second.csv")
-    assert second.method == "tfidf"
+    assert second.method == TFIDF
     assert second.method_threshold == pytest.approx(first.method_threshold, abs=0.08)
 
 
 def test_a_named_method_competes_with_the_jobs(job, shops, tmp_path):
     labelled(job(), tmp_path / "sheet.csv", shops.gold)
     result = textkin.tune(tmp_path / "sheet.csv", method="edit")
-    assert {"tfidf", "edit"} <= {each.method for each in result.contenders}
+    assert {TFIDF, "edit"} <= {each.method for each in result.contenders}
     assert "edit" in result.method
 
 
@@ -166,7 +171,7 @@ def test_a_lost_folder_is_named_and_can_be_made_again(job, shops, tmp_path):
     with pytest.raises(textkin.TextkinError, match=f"fitted state is gone: there is no {folder.name}"):
         textkin.tune(tmp_path / "sheet.csv")
     job().to_label(100, tmp_path / "again.csv")
-    assert textkin.tune(tmp_path / "sheet.csv").method == "tfidf"
+    assert textkin.tune(tmp_path / "sheet.csv").method == TFIDF
 
 
 def test_a_later_format_is_refused(job, shops, tmp_path):

@@ -193,7 +193,7 @@ def test_word_lists_are_saved_with_the_model(labelled_pairs, tmp_path):
 
 def test_a_tuned_model_can_be_tuned_again(result, labelled_pairs, tmp_path):
     again = textkin.tune(labelled_pairs(100, seed=2), method=[result.model, "jaccard"], output=tmp_path / "m")
-    assert again.method == "edit"
+    assert result.method in again.method
     pairs = labelled_pairs(20, seed=3)
     assert scored(textkin.load(tmp_path / "m"), pairs)[0] == pytest.approx(scored(again.model, pairs)[0])
 

@@ -115,9 +115,11 @@ def write_sheet(result: LinkResult[Any], count: int, path: Path, inputs: Iterabl
         warn(f"Only {counted(pairs.size, 'pair')} could be in doubt, not the {count:,} asked for.")
     if pairs.size < FEWEST_LABELS:
         warn(f"tune needs {FEWEST_LABELS} labelled pairs or more, and this sheet has {pairs.size:,}.")
+    kind = {"match": f"match -k {k}", "one_to_one": "match --one-to-one", "dedupe": "dedupe"}[job]
     note(
-        f"Wrote {counted(pairs.size, 'pair')} to {path}. Under {LABEL_COLUMN!r} put 1 for the same and 0 for "
-        f"different, keep {folder.name} beside it, and run: textkin tune {path} -o MODEL"
+        f"Wrote {counted(pairs.size, 'pair')} to {path}, for tuning {kind}. Under {LABEL_COLUMN!r} put 1 for "
+        f"the same and 0 for different, keep {folder.name} beside it, and run: "
+        f"textkin tune {path} -o MODEL"
     )
 
 

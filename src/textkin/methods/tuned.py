@@ -157,6 +157,11 @@ class Tuned(Method[Settings]):
     def _over_columns(self, space: Space) -> Space:
         return CalibratedSpace(space, self.calibration, one_is_equal=True) if self.calibration else space
 
+    @property
+    def _word_threshold(self) -> float:
+        mixed = np.dot(self.mixture.weights, [member._word_threshold for member in self.columns[0]])
+        return float(self.calibration(mixed) if self.calibration else mixed)
+
     def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
         return self.columns[0][0]._credit(a, b) if len(self.mixture.weights) == 1 else None
 

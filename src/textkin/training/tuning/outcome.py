@@ -36,7 +36,11 @@ def outcome(
     total = len(examples.truth) if examples.weights is None else examples.weights.sum() + examples.certain
     _warn_if_weak(examples, unseen.probabilities)
 
-    instead = f" ({_name(selection, best)} did no better beyond noise)" if best != chosen else ""
+    instead = (
+        f" ({_name(selection, best)} did no better beyond noise)"
+        if _name(selection, best) != _name(selection, chosen)
+        else ""
+    )
     alone = f", which is {own:.3f} on the scale of {model.description}" if own is not None else ""
     summary = (
         f"Chose {model.description}{instead} from {examples.amount}. The threshold{_JOBS[examples.use]} is "

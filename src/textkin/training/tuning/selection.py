@@ -21,8 +21,9 @@ from textkin.training.tuning.trials import Trial
 _MOST_TO_FIT = 20_000
 # Methods within this factor of each other count as equally fast.
 _SPEED_STEP = 6
-# One method searches exactly and a blend does not, so an equally fast blend must win by this much.
-_BLEND_MARGIN_IN_BRIER, _BLEND_MARGIN_IN_F1 = 0.001, 0.005
+# What a blend must win by against an equally fast method. On pairs it may trail a little: the best of a dozen
+# methods owes some of its score to luck. In a whole job it must lead, since one method searches exactly.
+_BLEND_MARGIN_IN_BRIER, _BLEND_MARGIN_IN_F1 = -0.001, 0.005
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ class Selection:
     def probabilities(self, fit: Fit, places: Ints | None = None) -> Floats:
         places = np.arange(len(self.folds)) if places is None else places
         mixed = fit.mixture(self._scores(fit.members, places), self._conflicts(places))
-        return np.where(self.equal[places], 1.0, np.round(fit.calibration(np.round(mixed, 6)), 6))
+        mixed = np.round(mixed, 6)
+        # Equal rows whose main column is blank score under 1, and are not certain.
+        return np.where(self.equal[places] & (mixed >= 1), 1.0, np.round(fit.calibration(mixed), 6))
 
     def out_of_fold(self, candidate: Candidate, places: Ints, *held_out: int) -> Floats:
         """Each pair's probability from a fit that saw neither its fold nor those held out."""
@@ -128,7 +131,7 @@ class Selection:
             self.losses(candidate, *held_out)
 
     def choose(self, *held_out: int) -> tuple[Candidate, Candidate]:
-        """The fastest and simplest within one standard error of the best, and the best itself."""
+        """The fastest within one standard error of the best, and the best itself."""
         losses = {candidate: self.losses(candidate, *held_out) for candidate in self.candidates}
         best = min(losses, key=lambda candidate: losses[candidate].sum())
 
