@@ -1,6 +1,6 @@
 """word2vec's speed and quality beside gensim's, in its fastest mode, on the same tokens.
 
-    python -m benchmarks.word2vec [skipgram] [cbow] [chinese] [--keep FOLDER]
+    python -m benchmarks.word2vec [skipgram] [cbow] [chinese] [--rate R] [--keep FOLDER]
 
 textkin's time runs from the raw text to a model ready to score, so it includes normalising and segmenting.
 gensim is handed the tokens in a file; its time is that of counting them and training. Word pairs with a word
@@ -31,7 +31,9 @@ RUNS = {
     "cbow": (NOVELS, "cbow", ENGLISH_PAIRS),
     "chinese": (CHINESE, "skipgram", CHINESE_PAIRS),
 }
-EPOCHS, THREADS, GENSIM_RATE = 5, 2, 0.025
+EPOCHS, THREADS = 5, 2
+# gensim's default learning rate and ours. It moves quality a lot, so both tools run at both.
+RATES = [0.025, 0.05]
 
 
 def correlation(name: str, known: set[str], vectors_of: Callable[[list[str]], np.ndarray]) -> str:
@@ -43,7 +45,7 @@ def correlation(name: str, known: set[str], vectors_of: Callable[[list[str]], np
     return f"{Path(name).stem} {100 * spearmanr(cosines, labels)[0]:.1f} ({len(labels):,} pairs)"
 
 
-def compare(run: str, folder: Path, keep: Path | None) -> None:
+def compare(run: str, folder: Path, keep: Path | None, rates: list[float]) -> None:
     files, architecture, pair_sets = RUNS[run]
     lines = [line for name in files for line in data.lines(name)]
     raw, tokens = folder / "raw.txt", folder / "tokens.txt"
@@ -59,42 +61,42 @@ def compare(run: str, folder: Path, keep: Path | None) -> None:
             f"{run}, {tool}: {seconds:.1f} s, {words * EPOCHS / seconds:,.0f} words/s; {figures}", flush=True
         )
 
-    # First at gensim's learning rate, which shows what the kernels alone change, and then at our own.
-    for settings in ({"rate": GENSIM_RATE}, {}):
+    for rate in rates:
         started = time.perf_counter()
-        ours = textkin.train(spec, raw, threads=THREADS, **shared, **settings)
+        ours = textkin.train(spec, raw, threads=THREADS, rate=rate, **shared)
         our_seconds = time.perf_counter() - started
         words, known = ours.training["words"], set(ours.word_vectors.words)
-        report(f"textkin, rate {ours.settings.rate}", our_seconds, ours.word_vectors.vectors_of)
-    if keep:
-        ours.save(keep / f"word2vec-{run}")
+        report(f"textkin, rate {rate}", our_seconds, ours.word_vectors.vectors_of)
+        if keep:
+            ours.save(keep / f"word2vec-{run}")
 
-    started = time.perf_counter()
-    theirs = Word2Vec(
-        corpus_file=str(tokens),
-        sg=architecture == "skipgram",
-        alpha=GENSIM_RATE,
-        vector_size=ours.settings.dimensions,
-        negative=ours.settings.negatives,
-        sample=ours.settings.subsample,
-        workers=THREADS,
-        **shared,
-    )
-    their_seconds = time.perf_counter() - started
-    report(f"gensim, rate {GENSIM_RATE}", their_seconds, theirs.wv.__getitem__)
-    print(f"{run}: {their_seconds / our_seconds:.1f} times as fast on {words:,} words")
-    if (theirs.corpus_total_words, set(theirs.wv.index_to_key)) != (words, known):
-        sys.exit("The two did not see the same tokens.")
+        started = time.perf_counter()
+        theirs = Word2Vec(
+            corpus_file=str(tokens),
+            sg=architecture == "skipgram",
+            alpha=rate,
+            vector_size=ours.settings.dimensions,
+            negative=ours.settings.negatives,
+            sample=ours.settings.subsample,
+            workers=THREADS,
+            **shared,
+        )
+        their_seconds = time.perf_counter() - started
+        report(f"gensim, rate {rate}", their_seconds, theirs.wv.__getitem__)
+        print(f"{run}: {their_seconds / our_seconds:.1f} times as fast on {words:,} words")
+        if (theirs.corpus_total_words, set(theirs.wv.index_to_key)) != (words, known):
+            sys.exit("The two did not see the same tokens.")
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", metavar="|".join(RUNS))
     parser.add_argument("--keep", type=Path, help="a folder to save textkin's models in")
+    parser.add_argument("--rate", type=float, action="append", help="only this learning rate")
     options = parser.parse_args(arguments or [])
     for run in options.runs or RUNS:
         with tempfile.TemporaryDirectory() as folder:
-            compare(run, Path(folder), options.keep)
+            compare(run, Path(folder), options.keep, options.rate or RATES)
 
 
 if __name__ == "__main__":

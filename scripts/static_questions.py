@@ -53,14 +53,18 @@ _ENGLISH_FILLERS = "_ please|hi, _|do you know _|tell me _|_ exactly|I wonder _|
 
 def question_pairs(words: Sequence[str], count: int) -> list[tuple[str, str, float]]:
     """Half ask the same thing; in the rest the intent or the topic differs. One language a call."""
-    gap, frames, fillers = (" ", ENGLISH, _ENGLISH_FILLERS) if words[0].isascii() else ("", CHINESE, _CHINESE_FILLERS)
+    gap, frames, fillers = (
+        (" ", ENGLISH, _ENGLISH_FILLERS) if words[0].isascii() else ("", CHINESE, _CHINESE_FILLERS)
+    )
     separator = "|" if gap else " "
     intents = [line.split(separator) for line in frames.strip().split("\n")]
     draw = random.Random(0)
 
     def ask(intent: list[str], topic: list[str]) -> str:
         question = draw.choice(intent).replace("_", gap.join(topic))
-        return draw.choice(fillers.split(separator)).replace("_", question) if draw.random() < 0.3 else question
+        return (
+            draw.choice(fillers.split(separator)).replace("_", question) if draw.random() < 0.3 else question
+        )
 
     pairs = []
     for number in range(count):
@@ -68,5 +72,7 @@ def question_pairs(words: Sequence[str], count: int) -> list[tuple[str, str, flo
         spare, *topic = draw.choices(words, k=draw.randint(2, 4))
         others = [(other_intent, topic), (intent, [spare, *topic[1:]]), (intent, [spare, *topic])]
         same = number % 2 == 0
-        pairs.append((ask(intent, topic), ask(intent, topic) if same else ask(*draw.choice(others)), float(same)))
+        pairs.append(
+            (ask(intent, topic), ask(intent, topic) if same else ask(*draw.choice(others)), float(same))
+        )
     return pairs

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from textkin.jobs.search import search as search
     from textkin.methods.base import Method as Method
     from textkin.methods.registry import load as load
-    from textkin.reports.review import report as report
+    from textkin.reports.report import report as report
     from textkin.support.errors import TextkinError as TextkinError
     from textkin.support.progress import show_progress as show_progress
     from textkin.training.train import train as train
@@ -48,7 +48,7 @@ _NAMES_BY_MODULE = {
     "jobs.search": ("search", "SearchResult"),
     "methods.base": ("Method",),
     "methods.registry": ("load",),
-    "reports.review": ("report",),
+    "reports.report": ("report",),
     "support.errors": ("TextkinError",),
     "support.progress": ("show_progress",),
 }

@@ -5,7 +5,6 @@ import json
 from html.parser import HTMLParser
 
 import textkin
-from textkin.reports.tuning import tuning_report
 
 
 class Page(HTMLParser):
@@ -51,7 +50,7 @@ def test_the_page_is_self_contained_and_shows_texts_as_text(labelled_pairs, tmp_
     pairs = labelled_pairs(100)
     pairs["text_a"][0], pairs["text_b"][0], pairs["label"][0] = "<b>咖啡</b> shop", "<b>咖啡</b> shops", 0
     result = textkin.tune(pairs, method=["edit", "tfidf", "jaccard"])
-    tuning_report(result, tmp_path / "page.html")
+    textkin.report(result, tmp_path / "page.html")
     page = Page(tmp_path / "page.html")
     assert "<b>咖啡</b> shops" in page.text
     assert page.tags.count("svg") == 3

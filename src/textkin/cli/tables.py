@@ -45,7 +45,7 @@ def _check_reviews(
     context: Context, output: Path | None, report: Path | None, sheet: tuple[int, Path] | None
 ) -> None:
     if report:
-        from textkin.reports.review import check_page_path
+        from textkin.reports.report import check_page_path
 
         check_page_path(report, _inputs(context))
     if sheet:

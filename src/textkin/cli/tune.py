@@ -78,7 +78,7 @@ def tune(
 ) -> None:
     """Choose a method and a threshold from labelled data, for use as --method MODEL."""
     if report:
-        from textkin.reports.review import check_page_path
+        from textkin.reports.report import check_page_path
 
         check_page_path(report, [Path(name) for name in (labelled, right, links) if name])
         if report.resolve().is_relative_to(output.resolve()):
@@ -109,9 +109,7 @@ def tune(
         _print_contenders(result)
     note(f"{result.summary} Saved the model: use it with --method {output}.")
     if report:
-        from textkin.reports.tuning import tuning_report
-
-        tuning_report(result, report)
+        textkin.report(result, report)
         note(f"Wrote the report {report}.")
 
 

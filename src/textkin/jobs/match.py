@@ -53,12 +53,14 @@ class MatchResult(LinkResult[Match]):
     def __init__(
         self,
         comparison: Comparison,
-        hits: Hits,
-        margins: Floats,
         threshold: float,
+        k: int,
+        one_to_one: bool,
         explain: bool,
         sources: list[object],
     ) -> None:
+        self._k, self._one_to_one = k, one_to_one
+        hits, margins = _best_matches(comparison, k, threshold, one_to_one)
         left, right = comparison.left_side, comparison.right_side
         found = np.bincount(hits.queries, minlength=len(left))
         left_rows = np.repeat(np.arange(len(left)), np.maximum(found, 1))
@@ -147,10 +149,9 @@ def match(
         right_side = Side.of(right_table, right_on, right_id, right_block_on or block_on, "--right-")
         _check_twins(left_side, right_side)
         comparison = Comparison(chosen, left_side, right_side, strict)
-        hits, margins = _best_matches(comparison, k, threshold, one_to_one)
         if comparison.space.caveat:
             note(comparison.space.caveat)
-        return MatchResult(comparison, hits, margins, threshold, explain, [left, right])
+        return MatchResult(comparison, threshold, k, one_to_one, explain, [left, right])
 
 
 def _same_columns(left: Side, right: Table, named: bool) -> list[str] | None:

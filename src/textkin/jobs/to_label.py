@@ -28,6 +28,7 @@ from textkin.jobs.label_sheet import (
     save_state,
     state_folder,
 )
+from textkin.jobs.match import MatchResult
 from textkin.jobs.options import checked_count
 from textkin.jobs.results import LinkResult, without_clashes
 from textkin.methods.base import Method
@@ -147,18 +148,10 @@ def _fitted_scorer(comparison: Comparison) -> Tuned:
 
 
 def _job_of(result: LinkResult[Any]) -> tuple[Job, int]:
-    """The kind of job, and how many matches it gave a row, as its pairs show them."""
-    comparison, accepted = result._comparison, result._accepted
-    if comparison.is_one_table:
+    """The kind of job, and how many matches it gives a row."""
+    if not isinstance(result, MatchResult):
         return "dedupe", _DEDUPE_NEIGHBOURS
-    k = int(np.bincount(accepted.queries).max(initial=1))
-    if k > 1 or len(np.unique(accepted.documents)) < accepted.size:
-        return "match", k
-    best = comparison.candidates(1, result.threshold)
-    defaults = comparison.method.thresholds
-    contested = len(np.unique(best.documents)) < best.size
-    by_default = result.threshold == defaults.one_to_one != defaults.match
-    return "one_to_one" if contested or by_default else "match", 1
+    return "one_to_one" if result._one_to_one else "match", result._k
 
 
 def _decided_pairs(comparison: Comparison, job: Job, k: int, lowest: float, threshold: float) -> Hits:

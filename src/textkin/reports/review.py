@@ -1,12 +1,10 @@
 """The page for reviewing a match or a dedupe."""
 
-from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from textkin.files.atomic import check_destination
 from textkin.jobs.comparison import Comparison
 from textkin.jobs.dedupe import DedupeResult
 from textkin.jobs.items import as_row_hits
@@ -16,7 +14,6 @@ from textkin.neighbours.hits import Hits
 from textkin.reports.charts import score_histogram
 from textkin.reports.highlight import LEGEND, highlighted, plain
 from textkin.reports.page import Html, element, figures, joined, row, section, table, write_page
-from textkin.support.errors import TextkinError
 
 # How far under the threshold to look for near misses, and how far either side of it is doubtful.
 _MISS_RANGE, _DOUBT_RANGE = 0.15, 0.1
@@ -32,17 +29,8 @@ class _Cells(NamedTuple):
     conflict: Html
 
 
-def check_page_path(path: Path, inputs: list[Path]) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise TextkinError(f"A report is a web page, so its name must end in .html, unlike {path.name}.")
-    check_destination(path, inputs)
-
-
-def report(result: MatchResult | DedupeResult, path: str | PathLike[str]) -> None:
-    """Write one self-contained page: the scores, the doubtful cases, and then the matches or groups."""
-    if not isinstance(result, MatchResult | DedupeResult):
-        raise TextkinError(f"report takes the result of match or dedupe, not a {type(result).__name__}.")
-    check_page_path(Path(path), result._input_paths)
+def review_page(result: MatchResult | DedupeResult, path: Path) -> None:
+    """The scores, the doubtful cases, and then the matches or groups."""
     comparison, threshold = result._comparison, result.threshold
     accepted = result._accepted
     missed = _near_misses(result)
@@ -61,7 +49,7 @@ def report(result: MatchResult | DedupeResult, path: str | PathLike[str]) -> Non
         [bool(found) for found in comparison.conflicts(accepted.queries, accepted.documents)], bool
     )
     write_page(
-        Path(path),
+        path,
         title,
         element(
             "p",

@@ -1,7 +1,6 @@
 """The page that shows what `tune` chose, and how far to trust it."""
 
 import math
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from textkin.methods.registry import load
 from textkin.reports.charts import Chart
 from textkin.reports.highlight import LEGEND, highlighted
 from textkin.reports.page import Html, element, figures, joined, row, section, table, write_page
-from textkin.reports.review import check_page_path
 from textkin.support.arrays import Flags, Floats
 from textkin.support.notices import muted
 from textkin.training.tuning.result import Contender, TuneResult
@@ -31,15 +29,14 @@ svg text.chosen { fill: var(--accent); font-weight: 600; }
 """
 
 
-def tuning_report(result: TuneResult, path: str | PathLike[str]) -> None:
+def tuning_page(result: TuneResult, path: Path) -> None:
     """Write one self-contained page: the methods, the threshold, the calibration and the worst mistakes."""
-    check_page_path(Path(path), result._input_paths)
     examples, unseen = result._selection.examples, result._held_out
     accepted = unseen.probabilities >= unseen.thresholds
     headline = {"threshold": result.threshold, "precision": result.precision, "recall": result.recall}
     headline |= {"F1": result.f1, "calibration error": result.calibration_error}
     write_page(
-        Path(path),
+        path,
         f"Tuning on {Path(examples.name).name or examples.name}",
         element("p", result.summary, class_="faint"),
         figures({label: f"{value:.3f}" for label, value in headline.items()}),

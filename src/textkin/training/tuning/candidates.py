@@ -31,7 +31,6 @@ def _place(entry: Entry) -> tuple[int, bool, bool, bool]:
 def _is_downloaded(entry: Entry) -> bool:
     if entry.extra != "transformer":
         return False
-    from textkin.methods.pretrained.runtime.hub import _cached, _is_whole
+    from textkin.methods.pretrained.runtime.hub import in_cache
 
-    checkpoint = _cached(entry.method_class()().settings.model)
-    return checkpoint is not None and _is_whole(checkpoint)
+    return in_cache(entry.method_class()().settings.model) is not None

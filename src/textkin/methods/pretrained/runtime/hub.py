@@ -36,8 +36,13 @@ def find_checkpoint(model: str) -> Checkpoint:
             "'sentence-transformers/all-MiniLM-L6-v2'."
         )
     name = model if "/" in model else f"sentence-transformers/{model}"
+    return in_cache(name) or _download(name)
+
+
+def in_cache(name: str) -> Checkpoint | None:
+    """The model if all of it has been downloaded."""
     cached = _cached(name)
-    return cached if cached and _is_whole(cached) else _download(name)
+    return cached if cached and _is_whole(cached) else None
 
 
 def _cached(name: str) -> Checkpoint | None:

@@ -1,0 +1,35 @@
+"""`report`: the page that suits a result."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textkin.files.atomic import check_destination
+from textkin.jobs.dedupe import DedupeResult
+from textkin.jobs.match import MatchResult
+from textkin.reports.review import review_page
+from textkin.support.errors import TextkinError
+
+if TYPE_CHECKING:
+    from textkin.training.tuning.tune import TuneResult
+
+
+def check_page_path(path: Path, inputs: list[Path]) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise TextkinError(f"A report is a web page, so its name must end in .html, unlike {path.name}.")
+    check_destination(path, inputs)
+
+
+def report(result: "MatchResult | DedupeResult | TuneResult", path: str | PathLike[str]) -> None:
+    """Write one self-contained web page about the result of `match`, `dedupe` or `tune`."""
+    if isinstance(result, MatchResult | DedupeResult):
+        check_page_path(Path(path), result._input_paths)
+        review_page(result, Path(path))
+        return
+    from textkin.reports.tuning import tuning_page
+    from textkin.training.tuning.tune import TuneResult
+
+    if not isinstance(result, TuneResult):
+        raise TextkinError(f"report takes the result of match, dedupe or tune, not {result!r:.60}.")
+    check_page_path(Path(path), result._input_paths)
+    tuning_page(result, Path(path))
