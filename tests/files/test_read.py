@@ -117,7 +117,7 @@ def test_missing_file_suggests_a_near_name(tmp_path):
     ids=range(3),
 )
 def test_stdin(monkeypatch, data, columns):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="ascii"))
     assert read_table("-").columns == columns
 
 
