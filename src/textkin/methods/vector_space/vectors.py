@@ -20,7 +20,7 @@ class Vectors(PooledWords[VectorsSettings]):
 
     name = "vectors"
     settings_type = VectorsSettings
-    thresholds = Thresholds(match=0.8, one_to_one=0.55, dedupe=0.85, same=0.75, related=0.5)
+    thresholds = Thresholds(match=0.8, one_to_one=0.6, dedupe=0.85, same=0.75, related=0.55)
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
