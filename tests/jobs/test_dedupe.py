@@ -102,9 +102,9 @@ def test_a_pile_of_weak_duplicates_draws_a_warning(caplog):
 
 def test_a_distance_without_a_threshold_draws_a_warning(caplog):
     textkin.dedupe(["a b", "a c"], method="onehot:metric=manhattan", threshold=0.3)
-    assert "suit the cosine" not in caplog.text
+    assert "do not suit" not in caplog.text
     textkin.dedupe(["a b", "a c"], method="onehot:metric=manhattan")
-    assert "suit the cosine" in caplog.text
+    assert "do not suit metric=manhattan" in caplog.text
 
 
 @pytest.mark.parametrize("method", ["tfidf", "edit"])

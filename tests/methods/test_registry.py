@@ -138,3 +138,22 @@ def test_another_package_adds_a_method_by_entry_point(tmp_path):
         python("import textkin; print(textkin.compare('ab', 'ac', 'shout').score)", PYTHONPATH=str(tmp_path))
         == "0.5\n"
     )
+
+
+def test_a_saved_model_takes_no_settings_and_is_compared_under_its_path(model):
+    with pytest.raises(TextkinError, match="keeps its own settings"):
+        textkin.load(f"{model}:prior=0")
+    assert [result.method for result in textkin.compare("a", "b", [model, "tfidf"])] == [str(model), "tfidf"]
+
+
+def test_training_lda_without_topics_saves_nothing(tmp_path):
+    with pytest.raises(TextkinError, match="no topics"):
+        textkin.train("lda", ["green tea", "black tea"], output=tmp_path / "lda")
+    assert not (tmp_path / "lda").exists()
+
+
+@pytest.mark.parametrize("header", [b"", b"2 2\r"])
+def test_vectors_with_bare_carriage_returns_are_refused(tmp_path, header):
+    (tmp_path / "v.txt").write_bytes(header + b"cat 1 0\rdog 0 1\r")
+    with pytest.raises(TextkinError, match="carriage return"):
+        textkin.compare("cat", "dog", textkin.load("vectors", vectors=tmp_path / "v.txt"))

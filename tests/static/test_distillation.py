@@ -159,3 +159,9 @@ def test_the_command_with_a_published_teacher(tmp_path, monkeypatch):
     model = textkin.load(tmp_path / "m")
     assert model.training["teacher"] == teacher and "kubernetes" in model.table.vocabulary.tokens
     assert score(model, "kubernetes", "cluster") > score(Static(), "kubernetes", "cluster") + 0.1
+
+
+def test_a_teacher_that_cannot_read_the_corpus_is_refused(asked, tmp_path):
+    with pytest.raises(ValueError, match="no tokens for much of 100%"):
+        train("static", CORPUS, output=tmp_path / "m", teacher="illiterate")
+    assert not (tmp_path / "m").exists()

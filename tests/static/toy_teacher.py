@@ -3,6 +3,7 @@
 import itertools
 import sys
 import zlib
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -26,6 +27,7 @@ class ToyEncoder:
 
     def __init__(self, model, precision):
         self.model = model
+        self.tokenizer = SimpleNamespace(unread_share=lambda texts: float(model == "illiterate"))
 
     def encode(self, texts, role):
         self.asked.extend(texts)

@@ -87,6 +87,7 @@ def test_synonyms_are_aligned_in_an_explanation(small_wordnet):
         ("big", "large"),
         ("dog", "hound"),
     }
+    assert min(part.contribution for part in parts) > 0
 
 
 def test_it_reads_windows_line_ends_a_parent_folder_and_a_zip(small_wordnet, tmp_path):

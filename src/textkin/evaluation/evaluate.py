@@ -1,7 +1,6 @@
 """Measure methods against labelled data."""
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -32,12 +31,12 @@ from textkin.jobs.options import (
     WeightedColumns,
     checked_count,
     checked_threshold,
+    label_of,
     method_for,
     running,
 )
 from textkin.methods.base import Method
 from textkin.methods.pairing import score_pairs
-from textkin.methods.registry import find_entry
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, logger, muted, note
 from textkin.text.tokens import keys_of
@@ -201,9 +200,7 @@ def apart_from(dev: BinaryPairs, scored: BinaryPairs) -> BinaryPairs:
 
 
 def _labelled(spec: object, method: Method[Any]) -> tuple[str, Method[Any]]:
-    """A saved model goes by its path, since two of them may have one spec."""
-    is_name = isinstance(spec, str) and find_entry(spec.partition(":")[0].strip().lower()) is not None
-    return (os.fspath(spec) if isinstance(spec, str | os.PathLike) and not is_name else method.spec), method
+    return label_of(spec, method), method
 
 
 def _check_plan(task: Task, plan: Plan, has_dev: bool) -> None:

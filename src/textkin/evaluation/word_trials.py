@@ -68,7 +68,7 @@ def analogies_trial(task: Analogies, method: Method[Any], plan: Plan) -> Trial:
     if vectors is None:
         raise TextkinError(
             f"Analogies need word vectors, and {method.spec} has none. "
-            "Use vectors, or a saved word2vec or nnlm model."
+            "Use vectors, a saved word2vec or nnlm model, or vectors:vectors=MODEL for a static one."
         )
     rows = vectors.rows([word for question in task.questions for word in question]).reshape(-1, 4)
     known, table = rows.min(axis=1) >= 0, vectors.table

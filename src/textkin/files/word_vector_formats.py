@@ -64,6 +64,10 @@ def _blocks(file: IO[bytes], source: str) -> Iterator[tuple[list[bytes], Floats]
     for signature, what in _OTHER_FORMATS.items():
         if first.startswith(signature):
             raise TextkinError(f"{source} is {what}.")
+    if b"\r" in first.rstrip():
+        raise TextkinError(
+            f"Line 1 of {source} ends in a bare carriage return. Save it with LF or CRLF line ends."
+        )
     lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
     if not (header := _HEADER.fullmatch(first)):
         if not first:

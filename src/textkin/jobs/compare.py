@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, cast, overload
 import numpy as np
 
 from textkin.files.limits import check_text_length
-from textkin.jobs.options import MethodSpec, Options, TextOptions, check_thresholds_apply, method_for, running
-from textkin.methods.base import Method
+from textkin.jobs.options import (
+    MethodSpec,
+    Options,
+    TextOptions,
+    check_thresholds_apply,
+    label_of,
+    method_for,
+    running,
+)
 from textkin.methods.pairing import score_pairs
 from textkin.support.errors import TextkinError
 from textkin.text.conflicts import conflicts_between
@@ -73,11 +80,12 @@ def compare(
         check_text_length(text)
     with running("compare", cast(Options, options), TextOptions):
         if isinstance(method, Sequence) and not isinstance(method, str):
-            return [_similarity(a, b, method_for("compare", spec, options), explain) for spec in method]
-        return _similarity(a, b, method_for("compare", method, options), explain)
+            return [_similarity(a, b, spec, explain, options) for spec in method]
+        return _similarity(a, b, method, explain, options)
 
 
-def _similarity(a: str, b: str, method: Method[Any], explain: bool) -> Similarity:
+def _similarity(a: str, b: str, spec: MethodSpec | None, explain: bool, options: TextOptions) -> Similarity:
+    method = method_for("compare", spec, options)
     check_thresholds_apply(method, "Go by the score and not the verdict.")
     scored = score_pairs(method, [a], [b])
     score, raw, pairing = float(scored.scores[0]), float(scored.raw[0]), scored.pairing
@@ -91,5 +99,10 @@ def _similarity(a: str, b: str, method: Method[Any], explain: bool) -> Similarit
 
         explanation = explain_pairs(pairing, np.arange(1), np.arange(1))[0]
     return Similarity(
-        method.spec, score, round(raw, 6) if math.isfinite(raw) else None, verdict, conflict, explanation
+        label_of(spec, method),
+        score,
+        round(raw, 6) if math.isfinite(raw) else None,
+        verdict,
+        conflict,
+        explanation,
     )

@@ -1,10 +1,11 @@
 """Explain pairs by their words.
 
-A lexical method says which characters earned its score, so its contributions add up. Any other method is
-asked what the score would be without each word, and which words it takes for each other.
+A lexical or taxonomy method says which characters earned its score, so its contributions add up. Any other
+method is asked what the score would be without each word.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,9 @@ def _explain_batch(
         a, b = pairing.left_texts[left], pairing.right_texts[right]
         words = words_in(a, a_keys[pair]), words_in(b, b_keys[pair])
         if credits is not None:
-            yield _by_credit(a, b, align(*words, likeness_in_spelling), credits[pair], float(scores[pair]))
+            yield _by_credit(
+                a, b, align(*words, partial(_likeness, pairing.method)), credits[pair], float(scores[pair])
+            )
         elif not any(words):
             yield Explanation(a, b, (), additive=True)
         else:
@@ -104,19 +107,19 @@ def _scores(method: Method[Any], a: list[str], b: list[str], searching: bool) ->
         return as_scores(pairing.closeness(pairing.left, pairing.right))
 
 
+def _likeness(method: Method[Any], ours: list[str], theirs: list[str]) -> Floats:
+    spelling = likeness_in_spelling(ours, theirs)
+    if method._word_threshold >= 1 or len(ours) * len(theirs) > _MOST_WORD_PAIRS:
+        return spelling
+    pairs = [word for word in ours for _ in theirs], theirs * len(ours)
+    grid = _scores(method, *pairs, searching=False).reshape(spelling.shape)
+    return np.maximum(spelling, np.where(grid >= method._word_threshold, grid, 0))
+
+
 def _by_removal(pairing: Pairing, a: str, b: str, a_words: list[Word], b_words: list[Word]) -> Explanation:
     method = pairing.method
 
-    def likeness(ours: list[str], theirs: list[str]) -> Floats:
-        spelling = likeness_in_spelling(ours, theirs)
-        if len(ours) * len(theirs) > _MOST_WORD_PAIRS:
-            return spelling
-        grid = _scores(method, [w for w in ours for _ in theirs], theirs * len(ours), False).reshape(
-            spelling.shape
-        )
-        return np.maximum(spelling, np.where(grid >= method._word_threshold, grid, 0))
-
-    links = align(a_words, b_words, likeness)
+    links = align(a_words, b_words, partial(_likeness, method))
     tried = links[:_MOST_TRIALS]
     trials = [a, *(_without(a, link.a) for link in tried)], [b, *(_without(b, link.b) for link in tried)]
     scores = (

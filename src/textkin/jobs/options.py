@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any, TypeAlias, TypedDict
 
 from textkin.files.options import ReadOptions
 from textkin.methods.base import Method
 from textkin.methods.dense import VectorSettings
-from textkin.methods.registry import DEFAULTS, load
+from textkin.methods.registry import DEFAULTS, find_entry, load
 from textkin.support.errors import TextkinError, unknown
 from textkin.support.notices import warn
 from textkin.support.threads import using_threads
@@ -64,10 +64,18 @@ def checked_threshold(given: object, default: float) -> float:
 
 
 def check_thresholds_apply(method: Method[Any], remedy: str) -> None:
-    """Warn before using default thresholds with a distance, whose scores lie on another scale."""
-    settings = method.settings
+    """Warn before using default thresholds with a setting whose scores lie on another scale."""
+    settings, setting = method.settings, method._unmeasured_setting
     if isinstance(settings, VectorSettings) and settings.as_metric().is_distance:
-        warn(f"The default thresholds of {method.name} suit the cosine, not {settings.metric}. {remedy}")
+        setting = f"metric={settings.metric}"
+    if setting:
+        warn(f"The default thresholds of {method.name} do not suit {setting}. {remedy}")
+
+
+def label_of(spec: object, method: Method[Any]) -> str:
+    """What to call a method beside others. A saved model goes by its path, since two may have one spec."""
+    is_name = isinstance(spec, str) and find_entry(spec.partition(":")[0].strip().lower()) is not None
+    return fspath(spec) if isinstance(spec, str | PathLike) and not is_name else method.spec
 
 
 def checked_count(given: object, name: str) -> int:

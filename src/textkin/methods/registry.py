@@ -163,6 +163,10 @@ def _from_spec(spec: str | PathLike[str], settings: dict[str, Any]) -> "Method[A
             return restored(read_model(path))
         except (KeyError, TypeError, IndexError, AttributeError) as error:
             raise damaged(path, f"it lacks or misstates {error}") from error
+    if ":" in written and is_model(Path(folder := written.rpartition(":")[0])):
+        raise TextkinError(
+            f"The saved model {folder} keeps its own settings. Leave out the colon and the rest."
+        )
     raise unknown("method or saved model", name if ":" in written else written, entries())
 
 

@@ -6,6 +6,7 @@ from typing import Any, cast
 from textkin.files.running_text import stream_texts
 from textkin.methods.base import Method
 from textkin.methods.vector_space.corpus import Corpus
+from textkin.methods.vector_space.lda import Lda
 from textkin.methods.vector_space.word2vec import Word2Vec
 from textkin.support.notices import counted, note
 from textkin.training.train import Request
@@ -18,6 +19,8 @@ def fit_method(request: Request) -> Method[Any]:
     lines = stream_texts(request.data, request.read_options, request.on, whole_files=True)
     texts = [text for text in lines if text.strip()]
     method.fit(texts)
+    if isinstance(method, Lda):
+        method._require_topics()
     note(f"Fitted {method.spec} on {counted(len(texts), 'text')}.")
     return method
 

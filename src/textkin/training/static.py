@@ -55,6 +55,7 @@ def train_static(request: Request) -> Static:
         DEFAULT_MODEL if request.teacher is None else fspath(request.teacher),
         Path(settings.cache).expanduser() if settings.cache else None,
     )
+    teacher.check_reads(sentences)
     distillation = Distillation(
         sentences,
         frequent_words(sentences, settings.min_count),

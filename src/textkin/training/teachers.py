@@ -10,10 +10,12 @@ import numpy as np
 
 from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
 from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
 from textkin.support.threads import spans
 
 _TEXTS_PER_SHARD = 8192
+_SENTENCES_CHECKED, _MOST_UNREAD = 2000, 0.25
 _ENGLISH_SHARE = 0.5
 # Each principal axis is divided by its deviation to this power. More suits search, less suits single words.
 _WHITENING = 0.5
@@ -30,6 +32,16 @@ class Teacher:
 
     name: str
     cache: Path | None = None
+
+    def check_reads(self, sentences: Sequence[str]) -> None:
+        """A teacher that cannot read the corpus would only make the table worse."""
+        sample = sentences[:: len(sentences) // _SENTENCES_CHECKED + 1]
+        unread = SentenceEncoder(self.name, "int8").tokenizer.unread_share(sample)
+        if unread > _MOST_UNREAD:
+            raise TextkinError(
+                f"The teacher {self.name} has no tokens for much of {unread:.0%} of the corpus's sentences. "
+                "Choose one made for its language; the default knows Chinese and English."
+            )
 
     def embed(self, texts: Sequence[str]) -> Floats:
         hashes = np.array([_hash(text) for text in texts], np.uint64)

@@ -26,6 +26,10 @@ class LexicalMethod(Method[SettingsType]):
     @abstractmethod
     def _featuriser(self) -> Featuriser: ...
 
+    @property
+    def _word_threshold(self) -> float:
+        return 1.0
+
     def _weighted(self, counts: Counts, role: Role) -> SparseRows:
         """The vectors whose product the score rises with."""
         return counts.rows.with_values(np.ones_like(counts.rows.values))

@@ -67,6 +67,10 @@ class Edit(Method[EditSettings]):
         )
         return EditSpace(strings, self.settings.distance)
 
+    @property
+    def _word_threshold(self) -> float:
+        return 1.0
+
     def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
         """The score goes to the characters that survive the edits."""
         return list(map(self._survivors, a, b))

@@ -19,6 +19,7 @@ import numpy as np
 
 from textkin.files.encoding import read_text
 from textkin.methods.base import State
+from textkin.methods.credit import Credit
 from textkin.methods.lexical.frequencies import Frequencies
 from textkin.methods.lexical.tfidf import IDF_FORMULAS, TfidfSettings
 from textkin.methods.pair_scorer import PairScorer
@@ -27,7 +28,7 @@ from textkin.methods.texts import Texts, numbered
 from textkin.support.arrays import Floats, Ints
 from textkin.support.sparse import ranges, starts_of
 from textkin.text.features import Featuriser, Kind, feature_hash
-from textkin.text.tokens import words_of
+from textkin.text.tokens import words_of, words_with_spans
 
 _WORD_PAIRS_AT_ONCE = 1_000_000
 
@@ -128,6 +129,26 @@ class TaxonomyMethod(PairScorer[TaxonomySettingsType]):
             firsts = starts_of(lengths[side])[:-1]
             total += np.add.reduceat(weights[at] * found, firsts) / np.add.reduceat(weights[at], firsts)
         return total / 2
+
+    def _credit(self, a: list[str], b: list[str]) -> list[Credit] | None:
+        return list(map(self._credit_of, a, b))
+
+    def _credit_of(self, a: str, b: str) -> Credit:
+        """Each word weighs its IDF, and earns that times its likeness to its best partner."""
+        sides = words_with_spans(a), words_with_spans(b)
+        terms = [word.text for side in sides for word in side]
+        numbers, distinct = np.split(numbered(terms), [len(sides[0])]), list(dict.fromkeys(terms))
+        best: tuple[Floats, Floats] = np.zeros(len(sides[0])), np.zeros(len(sides[1]))
+        if a and b:
+            floor = self._usual_floor if self.settings.floor is None else self.settings.floor
+            likeness = self._likeness(distinct, floor if len(terms) > 2 else 0.0)
+            best = _best_partners(
+                *((side, np.array([len(side)])) for side in numbers), likeness=likeness, highest=1.0
+            )
+        idf, amounts = self._idf(distinct), [np.zeros((2, len(key))) for key in (a, b)]
+        for words, side, found, amount in zip(sides, numbers, best, amounts, strict=True):
+            amount[:, [word.start for word in words]] = idf[side], idf[side] * found
+        return Credit(amounts[0][0], amounts[1][0], amounts[0][1], amounts[1][1])
 
     def _idf(self, terms: Sequence[str]) -> Floats:
         hashes = np.array([feature_hash(Kind.GRAM, term) for term in terms], np.uint64)

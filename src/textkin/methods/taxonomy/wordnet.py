@@ -84,6 +84,10 @@ class WordNet(TaxonomyMethod[WordNetSettings]):
         return hierarchy
 
     @property
+    def _unmeasured_setting(self) -> str | None:
+        return None if self.settings.measure == "path" else f"measure={self.settings.measure}"
+
+    @property
     def _foreign(self) -> dict[str, set[int]]:
         text = self._resource("lemmas")
         return {} if text is None else foreign_senses(self._hierarchy, text, str(self.settings.lemmas))

@@ -2,21 +2,23 @@
 
 from typing import Any
 
+from textkin.files.wordnet import find_wordnet
 from textkin.jobs.options import TextOptions, method_for
 from textkin.methods.base import Method
 from textkin.methods.registry import Entry, entries
+from textkin.support.errors import TextkinError
 
 # The best of the cheap ones lead, so that the shortest budget still has them.
 _FIRST = ("tfidf", "static", "hybrid")
 
 
 def installed_methods(options: TextOptions) -> tuple[list[Method[Any]], dict[str, str]]:
-    """Those that need no download, resource or training, cheapest first, and what each other one needs."""
+    """Those that have all that they need, cheapest first, and what each other one needs."""
     ready, skipped = [], {}
     for entry in sorted(entries().values(), key=_place):
         if not entry.installed:
             skipped[entry.name] = f"needs textkin[{entry.extra}]"
-        elif entry.needs and not _is_downloaded(entry):
+        elif entry.needs and not _is_at_hand(entry):
             skipped[entry.name] = f"needs {entry.needs}"
         else:
             ready.append(method_for("tune", entry.name, options))
@@ -28,7 +30,13 @@ def _place(entry: Entry) -> tuple[int, bool, bool, bool]:
     return lead, entry.family != "lexical", entry.needs is not None, entry.extra is not None
 
 
-def _is_downloaded(entry: Entry) -> bool:
+def _is_at_hand(entry: Entry) -> bool:
+    if entry.name == "wordnet":
+        try:
+            find_wordnet(None)
+        except TextkinError:
+            return False
+        return True
     if entry.extra != "transformer":
         return False
     from textkin.methods.pretrained.runtime.hub import in_cache

@@ -117,7 +117,8 @@ def _try_all(
     validations: list[float] = []
     with progress("Trying methods", len(methods)) as advance:
         for method in methods:
-            validation = statistics.median_low(validations or [0.0])
+            # The first one mostly times the imports.
+            validation = statistics.median_low(validations[1:] or [0.0])
             kept = _SECONDS_KEPT + validation * (_VALIDATIONS_KEPT + len(validations) / 2)
             try:
                 until = deadline - kept if selection.trials else math.inf

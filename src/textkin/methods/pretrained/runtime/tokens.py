@@ -69,11 +69,18 @@ class Tokenizer:
         self._warn_of_unknown(rows)
         return rows
 
+    def unread_share(self, texts: Sequence[str]) -> float:
+        """The share of these texts for much of which it has no tokens."""
+        self._warned = True  # the caller reports it
+        return self._count_unread(self.ids(texts)) / max(len(texts), 1)
+
+    def _count_unread(self, rows: list[list[int]]) -> int:
+        return sum(row.count(self.unknown_id) > _MOST_UNKNOWN * len(row) for row in rows)
+
     def _warn_of_unknown(self, rows: list[list[int]]) -> None:
         if self._warned:
             return
-        unread = sum(row.count(self.unknown_id) > _MOST_UNKNOWN * len(row) for row in rows)
-        if unread:
+        if unread := self._count_unread(rows):
             self._warned = True
             warn(
                 f"{self._checkpoint.name} has no tokens for much of {counted(unread, 'text')}, and cannot "
