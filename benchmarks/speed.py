@@ -19,6 +19,7 @@ from benchmarks import data
 from benchmarks.quality import retrieval_set
 from textkin.methods.pairing import Pairing
 from textkin.support.threads import thread_count
+from textkin.text import tokens
 from textkin.text.features import Featuriser
 
 TEXTKIN = [str(Path(sys.executable).with_name("textkin"))]
@@ -78,6 +79,11 @@ def match(folder: Path) -> None:
     against_string_grouper("match", "match_most_similar", files, 0.5, folder)
 
 
+def extract_afresh(texts: list[str]) -> None:
+    tokens._key_getter.cache_clear()  # a real job meets its texts once
+    Pairing(textkin.load("tfidf"), texts)
+
+
 def features(folder: Path) -> None:
     """From raw texts to unit TF-IDF rows, on both sides."""
     from sklearn.feature_extraction.text import TfidfVectorizer
@@ -88,9 +94,9 @@ def features(folder: Path) -> None:
             TfidfVectorizer(analyzer=analyzer, ngram_range=grams),
         )
         ours, theirs = in_turns(
-            lambda names=names: Pairing(textkin.load("tfidf"), names),
+            lambda names=names: extract_afresh(names),
             lambda names=names, peer=peer: peer.fit_transform(names),
-            runs=3,
+            runs=5,
         )
         print(f"features of {name}: {ours:.2f} s; TfidfVectorizer {theirs:.2f} s; {theirs / ours:.1f}x")
 
@@ -119,7 +125,7 @@ def bm25_queries(name: str, queries: list[str], documents: list[str]) -> None:
         np.repeat(columns, counts.astype(int)).tolist() for columns, counts in map(rows.row, texts.documents)
     ]
     peer.index((corpus, {str(column): column for column in range(rows.width)}), show_progress=False)
-    tokens = [rows.row(query)[0].tolist() for query in texts.queries]
+    query_tokens = [rows.row(query)[0].tolist() for query in texts.queries]
 
     def ours() -> Hits:
         chunks = spans(len(texts.queries), 128)
@@ -128,12 +134,12 @@ def bm25_queries(name: str, queries: list[str], documents: list[str]) -> None:
         )
 
     def theirs() -> np.ndarray:
-        return peer.retrieve(tokens, k=10, n_threads=thread_count(), show_progress=False).documents
+        return peer.retrieve(query_tokens, k=10, n_threads=thread_count(), show_progress=False).documents
 
     hits = ours()
     tops = hits.documents[np.diff(hits.queries, prepend=-1) != 0]
     agreement = np.isin(tops, theirs()[:, 0]).mean()
-    speeds = [len(tokens) / seconds for seconds in in_turns(ours, theirs, runs=5)]
+    speeds = [len(query_tokens) / seconds for seconds in in_turns(ours, theirs, runs=5)]
     print(
         f"BM25 on {name}: {speeds[0]:,.0f} queries/s; bm25s {speeds[1]:,.0f}; {speeds[0] / speeds[1]:.1f}x "
         f"({agreement:.1%} of our first hits are among its first hits)"

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from textkin.text import fast_features, fast_words, tokens
 from textkin.text.features import Featuriser
-from textkin.text.folding import fold_all
+from textkin.text.folding import fold_in_batches
 
 TRICKY = "abAB019 .,-/'+#(;)!=$&\n\t\0银行卡體。，☕éｉ́のไ\u2028\x85"
-texts = st.lists(st.text(TRICKY, max_size=25) | st.text(max_size=12), max_size=12)
+texts = st.lists(
+    st.text(TRICKY, max_size=25) | st.text("aaab.-/,( ", max_size=20) | st.text(max_size=12), max_size=12
+)
 FEATURISERS = [
     Featuriser(),
     Featuriser("char", 1),
@@ -38,7 +40,9 @@ def test_counts_equal_the_plain_featurisers(featuriser, texts):
 
 @given(texts)
 def test_keys_equal_the_plain_tokenisers(texts):
-    assert fast_words.rewrite_words(fold_all(texts), tokens._key_of_chunk) == list(map(tokens.key_of, texts))
+    assert fast_words.rewrite_words(fold_in_batches(texts), tokens._key_of_chunk) == list(
+        map(tokens.key_of, texts)
+    )
 
 
 def test_numbering_outgrows_its_first_table():

@@ -15,6 +15,8 @@ from textkin.text.fast_words import Strings, Words, numbered_hashes, split_words
 from textkin.text.features import Counts, Featuriser, Kind, stems_of
 from textkin.text.tokens import UNSPACED_EDGES
 
+# The stemmer changes only words that end in one of these, so the others need not go through Python.
+_ENDS_OF_SUFFIXES = [ord(letter) for letter in "cdegilmnrsty"]
 _WHOLE_UNIT = 2**40
 _OCCURRENCES_PER_CHUNK = 250_000  # small enough to sort within the processor's cache
 
@@ -75,8 +77,9 @@ def _hash_units(featuriser: Featuriser, units: Strings) -> tuple[Array, Ints]:
     if featuriser.unit != "recipe":
         return _hash_grams(units, featuriser.n if featuriser.unit == "char" else _WHOLE_UNIT, Kind.GRAM)
     unspaced = np.searchsorted(UNSPACED_EDGES, units.points[units.starts], side="right") % 2 == 1
-    words = np.flatnonzero(~unspaced)
-    stems = np.zeros(len(unspaced), np.uint64)
+    stems = _hash_grams(units, _WHOLE_UNIT, Kind.STEM)[0]
+    last_letters = units.points[units.starts + units.lengths - 1]
+    words = np.flatnonzero(np.isin(last_letters, _ENDS_OF_SUFFIXES) & (units.lengths > 2))
     stems[words] = _hash_grams(Strings.of(stems_of(units.listed(words))), _WHOLE_UNIT, Kind.STEM)[0]
     unit_starts = starts_of(np.where(unspaced, 2 * units.lengths - 1, units.lengths + 1))
     hashes = np.empty(unit_starts[-1], np.uint64)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.kernels.features import number_hashes
-from textkin.kernels.words import NEWLINE, find_words, join_words, trim_plain
+from textkin.kernels.words import NEWLINE, cut_simple, find_words, join_words
 from textkin.support.arrays import Array, Ints, first_places
 from textkin.support.sparse import starts_of
 from textkin.support.threads import in_parallel, spans
@@ -15,7 +15,7 @@ _TEXTS_PER_CHUNK = 10_000
 
 
 class Strings(NamedTuple):
-    """Stretches of an array of code points, each with white space on both sides."""
+    """Stretches of an array of code points. Those from `of` and `split_words` lie between white space."""
 
     points: Array
     starts: Ints
@@ -23,7 +23,7 @@ class Strings(NamedTuple):
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Strings":
-        """From strings that hold no newline."""
+        """A string for each line. An item may hold several lines."""
         points = np.frombuffer("\n".join(["", *lines, ""]).encode("utf-32-le"), np.uint32)
         breaks = np.flatnonzero(points == NEWLINE)
         return cls(points, breaks[:-1] + 1, np.diff(breaks) - 1)
@@ -78,7 +78,7 @@ def split_words(lines: Sequence[str]) -> Words:
         found = find_words(points, chunk, hashes, starts, lengths, counts)
         return hashes[:found], starts[:found], lengths[:found], counts
 
-    chunks = in_parallel(find, spans(len(lines), _TEXTS_PER_CHUNK) or [(0, 0)])
+    chunks = in_parallel(find, spans(len(line_starts) - 1, _TEXTS_PER_CHUNK) or [(0, 0)])
     hashes, starts, lengths, counts = map(np.concatenate, zip(*chunks, strict=True))
     occurrences = numbered_hashes(hashes)[1]
     firsts = first_places(occurrences)
@@ -86,13 +86,14 @@ def split_words(lines: Sequence[str]) -> Words:
 
 
 def rewrite_words(lines: Sequence[str], rewrite: Callable[[str], str]) -> list[str]:
-    """Each line as its words, joined by spaces, after rewriting those that are not plain."""
+    """Each line as the keys of its words, joined by spaces. `rewrite` gives those that are not simple."""
     words, occurrences, text_starts = split_words(lines)
-    plain = np.empty(len(words.starts), np.bool_)
-    trim_plain(*words, plain)
-    odd = np.flatnonzero(~plain)
+    pool = np.empty(words.lengths.sum(), np.uint32)
+    starts, lengths = np.empty_like(words.starts), np.empty_like(words.lengths)
+    cut_simple(*words, pool, starts, lengths)
+    odd = np.flatnonzero(lengths < 0)
     new = Strings.of(list(map(rewrite, words.listed(odd))))
-    words.starts[odd], words.lengths[odd] = new.starts + len(words.points), new.lengths
-    points = np.concatenate([words.points, new.points])
+    starts[odd], lengths[odd] = new.starts + len(pool), new.lengths
+    points = np.concatenate([pool, new.points])
     points.flags.writeable = False  # as the other arrays of code points are, so that the kernel compiles once
-    return words._replace(points=points).joined(occurrences, text_starts)
+    return Strings(points, starts, lengths).joined(occurrences, text_starts)

@@ -92,17 +92,16 @@ def _simplify(text: str) -> str:
     )
 
 
-def fold_all(texts: Sequence[str]) -> list[str]:
-    """Each text in its folded form, on one line."""
-    folded: list[str] = []
-    # One call for a batch of short texts is several times faster than a call for each.
+def fold_in_batches(texts: Sequence[str]) -> list[str]:
+    """The folded texts, one on each line, in batches: a call for each short text is several times slower."""
+    batches = []
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         batch = texts[first : first + _TEXTS_AT_ONCE]
         lines = "\n".join(batch)
         if lines.count("\n") >= len(batch):
             lines = "\n".join([text.replace("\n", " ") for text in batch])
-        folded += _simplify(_fold_form(lines)).split("\n")
-    return folded
+        batches.append(_simplify(_fold_form(lines)))
+    return batches
 
 
 def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from textkin.text.folding import fold_all, fold_with_spans
+from textkin.text.folding import fold_in_batches, fold_with_spans
 
 # Starts and ends of the ranges of Thai, Lao, Myanmar, Khmer, kana and Han.
 UNSPACED_EDGES = (
@@ -130,13 +130,14 @@ def _key_of_chunk(chunk: str) -> str:
 def keys_of(texts: Sequence[str]) -> list[str]:
     """Each text's key. A blank text, one with no letter, digit or symbol, has the empty key."""
     # Most space-separated chunks repeat, so both paths cut each distinct chunk once.
-    folded = fold_all(texts)
-    if len(folded) >= _TEXTS_WORTH_COMPILING or sum(map(len, folded)) >= _CHARACTERS_WORTH_COMPILING:
+    folded = fold_in_batches(texts)
+    if len(texts) >= _TEXTS_WORTH_COMPILING or sum(map(len, folded)) >= _CHARACTERS_WORTH_COMPILING:
         from textkin.text.fast_words import rewrite_words
 
         return rewrite_words(folded, _key_of_chunk)
     key_of_chunk = cache(_key_of_chunk)
-    return [" ".join(filter(None, map(key_of_chunk, text.split()))) for text in folded]
+    lines = (line for batch in folded for line in batch.split("\n"))
+    return [" ".join(filter(None, map(key_of_chunk, line.split()))) for line in lines]
 
 
 def key_of(text: str) -> str:
