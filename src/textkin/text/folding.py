@@ -13,7 +13,7 @@ _PIECE = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 _MAY_CHANGE = re.compile("[^\x00-\x7f\u4e00-\u9fff]+")
 _POWER = re.compile("[²³¹⁰⁴-⁹](?<=[0-9].)")  # 10² is not 102
-_TEXTS_AT_ONCE = 32
+_TEXTS_AT_ONCE = 16
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ´`｀", "'"),
     **dict.fromkeys("‐‑‒–−", "-"),

@@ -8,6 +8,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -73,27 +74,36 @@ _SHAPES = _Shapes()
 
 def _marks_within(shape: str) -> Iterator[tuple[int, bool]]:
     """For each mark to remove from a compound such as `kx-ts208`: its place, and whether it cuts there."""
-    marks = [mark.start() for mark in _INNER_MARK.finditer(shape)]
-    fraction = _FRACTION.match(shape)
-    commas = (
-        {at for found in _THOUSANDS.finditer(shape) for at in range(*found.span())} if "," in shape else ()
+    parts = _INNER_MARK.split(shape)
+    fraction = "9/9" in shape and _FRACTION.match(shape)
+    thousands = (
+        {at for found in _THOUSANDS.finditer(shape) for at in range(*found.span())} if ",999" in shape else ()
     )
     is_code = "9" in shape and "a" in shape
-    is_long_number = shape.count("9") >= _DIGITS_OF_LONG_NUMBER and _LONG_NUMBER.fullmatch(shape)
-    for previous, at, following in zip([-1, *marks], marks, [*marks[1:], len(shape)], strict=False):
-        mark, before, after = shape[at], shape[previous + 1 : at], shape[at + 1 : following]
-        between_digits = before[-1] == after[0] == "9"
+    is_long_number = not is_code and len(shape) > _DIGITS_OF_LONG_NUMBER and _is_long_number(shape)
+    at = -1
+    for before, after in pairwise(parts):
+        at += len(before) + 1
+        mark, between_digits = shape[at], before[-1] == after[0] == "9"
         if between_digits and (mark == "." or (fraction and at < fraction.end())):
             continue
         if mark == ",":
-            joins = at in commas
+            joins = at in thousands
         elif between_digits:
-            joins = bool(is_long_number) or (mark == "'" and after == "999")
+            joins = is_long_number or (mark == "'" and after == "999")
         elif mark == "'" or (mark == "." and before == after == "a"):
             joins = True
         else:
-            joins = is_code and all("9" in part or len(part) < _LETTERS_OF_WORD for part in (before, after))
+            joins = is_code and _fits_code(before) and _fits_code(after)
         yield at, not joins
+
+
+def _is_long_number(shape: str) -> bool:
+    return shape.count("9") >= _DIGITS_OF_LONG_NUMBER and bool(_LONG_NUMBER.fullmatch(shape))
+
+
+def _fits_code(part: str) -> bool:
+    return len(part) < _LETTERS_OF_WORD or "9" in part
 
 
 def _token_pieces(shape: str) -> Iterator[list[slice]]:
