@@ -129,7 +129,12 @@ def measure(spec: str, row: dict[str, Any], options: argparse.Namespace) -> dict
     languages = [language] if language else ["en", "zh"]
     row["language"] = language
     if options.only != "speed":
-        trained_on = options.trained_on or (BUILT_IN_TRAINED_ON if spec in ON_THE_BUILT_IN_TABLE else [])
+        built_in = (
+            spec.partition(":")[0] in ON_THE_BUILT_IN_TABLE
+            and "vectors=" not in spec
+            and "model=" not in spec
+        )
+        trained_on = options.trained_on or (BUILT_IN_TRAINED_ON if built_in else [])
         names = options.sets or [name for name in SETS if applies(name, method, languages)]
         row["sets"] = row["sets"] if options.sets else {}
         for name in names:
