@@ -1,6 +1,6 @@
 """Fuzz the table readers with atheris (`pip install atheris`).
 
-    python fuzz/read_tables.py /tmp/textkin-corpus -max_total_time=120 -max_len=400 -timeout=10
+    python fuzz/read_tables.py CORPUS_FOLDER -max_total_time=120 -max_len=400 -timeout=10
 
 Any input must give a well-formed table or a TextkinError. The table must survive being written as CSV and
 read again, and text with no quotes may lose no letter or digit. The first two bytes choose the extension and
