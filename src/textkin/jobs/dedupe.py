@@ -14,8 +14,7 @@ from textkin.jobs.options import (
     MethodSpec,
     Options,
     WeightedColumns,
-    check_thresholds_apply,
-    checked_threshold,
+    link_threshold,
     method_for,
     running,
 )
@@ -143,9 +142,7 @@ def dedupe(
     with running("dedupe", options) as reading:
         chosen = method_for("dedupe", method, options)
         by_default = threshold is None
-        if by_default:
-            check_thresholds_apply(chosen, "Give --threshold, or use `textkin tune`.")
-        threshold = checked_threshold(threshold, chosen.thresholds.dedupe)
+        threshold = link_threshold(threshold, chosen, chosen.thresholds.dedupe)
         comparison = Comparison(
             chosen, Side.of(as_table(table, reading, "table"), on, id, block_on), None, strict
         )

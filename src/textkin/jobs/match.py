@@ -15,9 +15,8 @@ from textkin.jobs.options import (
     MethodSpec,
     Options,
     WeightedColumns,
-    check_thresholds_apply,
     checked_count,
-    checked_threshold,
+    link_threshold,
     method_for,
     running,
 )
@@ -137,11 +136,8 @@ def match(
         )
     with running("match", options) as reading:
         chosen = method_for("match", method, options)
-        if threshold is None:
-            check_thresholds_apply(chosen, "Give --threshold, or use `textkin tune`.")
-        threshold = checked_threshold(
-            threshold, chosen.thresholds.one_to_one if one_to_one else chosen.thresholds.match
-        )
+        default = chosen.thresholds.one_to_one if one_to_one else chosen.thresholds.match
+        threshold = link_threshold(threshold, chosen, default)
         left_side = Side.of(as_table(left, reading, "left"), on, id, block_on)
         right_table = as_table(right, replace(reading, sheet=right_sheet or reading.sheet), "right")
         right_on = right_on or _same_columns(left_side, right_table, named=on is not None)

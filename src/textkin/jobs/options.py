@@ -8,7 +8,6 @@ from typing import Any, TypeAlias, TypedDict
 
 from textkin.files.options import ReadOptions
 from textkin.methods.base import Method
-from textkin.methods.dense import VectorSettings
 from textkin.methods.registry import DEFAULTS, find_entry, load
 from textkin.support.errors import TextkinError, unknown
 from textkin.support.notices import warn
@@ -65,11 +64,15 @@ def checked_threshold(given: object, default: float) -> float:
 
 def check_thresholds_apply(method: Method[Any], remedy: str) -> None:
     """Warn before using default thresholds with a setting whose scores lie on another scale."""
-    settings, setting = method.settings, method._unmeasured_setting
-    if isinstance(settings, VectorSettings) and settings.as_metric().is_distance:
-        setting = f"metric={settings.metric}"
-    if setting:
+    if setting := method.settings.unmeasured():
         warn(f"The default thresholds of {method.name} do not suit {setting}. {remedy}")
+
+
+def link_threshold(given: object, method: Method[Any], default: float) -> float:
+    """The threshold of a match or a dedupe."""
+    if given is None:
+        check_thresholds_apply(method, "Give --threshold, or use `textkin tune`.")
+    return checked_threshold(given, default)
 
 
 def label_of(spec: object, method: Method[Any]) -> str:

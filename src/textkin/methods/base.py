@@ -130,11 +130,6 @@ class Method(ABC, Generic[SettingsType]):
         """The score from which an explanation aligns two different words. 1 leaves it to spelling."""
         return self.thresholds.related
 
-    @property
-    def _unmeasured_setting(self) -> str | None:
-        """A setting that puts scores on another scale than the one that `thresholds` were measured on."""
-        return None
-
     def _for_column(self, number: int, count: int) -> "Method[Any]":
         """The method for one of a job's `count` text columns."""
         return self

@@ -23,6 +23,9 @@ class VectorSettings(Settings):
     def __post_init__(self) -> None:
         self.as_metric()
 
+    def unmeasured(self) -> str | None:
+        return f"metric={self.metric}" if self.as_metric().is_distance else None
+
     def as_metric(self) -> Metric:
         return Metric(self.metric, self.p)
 

@@ -28,6 +28,10 @@ class Settings:
             if getattr(self, f.name) != f.default
         }
 
+    def unmeasured(self) -> str | None:
+        """A setting that puts scores on another scale than the one the thresholds were measured on."""
+        return None
+
     def check_range(self, name: str, lowest: float, highest: float = math.inf) -> None:
         value = getattr(self, name)
         if not (lowest <= value <= highest and math.isfinite(value)):

@@ -63,6 +63,9 @@ class WordNetSettings(TaxonomySettings):
         if self.ic is not None and self.measure != "lin":
             raise TextkinError("Only the Lin measure reads an ic file. Add measure=lin, or leave out ic.")
 
+    def unmeasured(self) -> str | None:
+        return None if self.measure == "path" else f"measure={self.measure}"
+
 
 class WordNet(TaxonomyMethod[WordNetSettings]):
     name = "wordnet"
@@ -82,10 +85,6 @@ class WordNet(TaxonomyMethod[WordNetSettings]):
                 f"{hierarchy.files.version}, so its scores may differ."
             )
         return hierarchy
-
-    @property
-    def _unmeasured_setting(self) -> str | None:
-        return None if self.settings.measure == "path" else f"measure={self.settings.measure}"
 
     @property
     def _foreign(self) -> dict[str, set[int]]:
