@@ -12,21 +12,29 @@ _READING_OPTION = re.compile(r"--(?:no-)?(?:encoding|delimiter|header|quotes|she
 logger = logging.getLogger("textkin")
 _muted: ContextVar[bool] = ContextVar("muted", default=False)
 _advice: ContextVar[str] = ContextVar("advice", default="")
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 def _advised(message: str) -> str:
     return f"{message} {_advice.get()}" if _advice.get() and _READING_OPTION.search(message) else message
 
 
+def _tell(level: int, message: str) -> None:
+    if (messages := _collected.get()) is None:
+        logger.log(level, _advised(message))
+    else:
+        messages.append(_advised(message))
+
+
 def note(message: str) -> None:
     """Report a guess or a choice made for the user. Python callers see it at log level INFO."""
     if not _muted.get():
-        logger.info(_advised(message))
+        _tell(logging.INFO, message)
 
 
 def warn(message: str) -> None:
     """Report something that may make the result wrong. Python callers see it by default."""
-    logger.warning(_advised(message))
+    _tell(logging.WARNING, message)
 
 
 def announce(message: str) -> None:
@@ -42,6 +50,17 @@ def muted() -> Iterator[None]:
         yield
     finally:
         _muted.reset(token)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Gather notes and warnings instead of logging them, for a user who is not at this terminal."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager
