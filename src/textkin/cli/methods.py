@@ -26,7 +26,8 @@ def methods(
     rows = []
     for info in chosen:
         needs = filter(None, [None if info.installed else f"extra [{info.extra}]", info.needs])
-        rows.append([info.name, info.family, "yes" if info.encodes else "no", info.summary, ", ".join(needs)])
+        encodes = {True: "yes", False: "no", None: ""}[info.encodes]
+        rows.append([info.name, info.family, encodes, info.summary, ", ".join(needs)])
     print_rows(["method", "family", "encodes", "compares by", "needs"], rows)
     if name:
         for title, values in (("setting", chosen[0].settings), ("threshold", chosen[0].thresholds)):

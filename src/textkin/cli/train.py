@@ -13,7 +13,7 @@ def train(
         str, Argument(metavar="M", help="What to train, with any settings: word2vec:epochs=5.")
     ],
     data: Annotated[
-        str, Argument(metavar="DATA", help="A table, a text on each line, or a folder of text files.")
+        str, Argument(metavar="DATA", help="Labelled pairs, a click log or a BEIR folder; or plain texts.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save it in.")],
     on: shared.On = None,
@@ -25,8 +25,22 @@ def train(
         Option(metavar="NAME", help="For static: the sentence-transformers model to imitate, or its folder."),
     ] = None,
     vectors: Annotated[
-        str | None, Option(metavar="V", help="Word vectors to start from, for a method that takes them.")
+        list[str] | None,
+        Option(metavar="V", help="Word vectors, for a method that reads them. Given twice, they are joined."),
     ] = None,
+    columns: Annotated[str | None, Option(metavar="COLS", help="The two text columns of pairs.")] = None,
+    label: Annotated[str | None, Option(metavar="COL", help="The column of labels, or of counts.")] = None,
+    task: Annotated[
+        str | None, Option(metavar="KIND", help="graded, binary, answers, clicks or retrieval, if misread.")
+    ] = None,
+    split: Annotated[
+        str | None, Option(metavar="NAME", help="The split to train on. Default: train.")
+    ] = None,
+    folds: Annotated[
+        int | None, Option(metavar="K", help="Cross-validate, then train on all the pairs.")
+    ] = None,
+    init: Annotated[str | None, Option(metavar="MODEL", help="A saved model to go on from.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Take up a killed run at its checkpoint.")] = False,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model on one thread.")] = 0,
     device: Annotated[
         str | None, Option(metavar="D", help="cpu, cuda, mps... Default: a CUDA GPU if there is one.")
@@ -49,6 +63,13 @@ def train(
         dev=dev,
         teacher=teacher,
         vectors=vectors,
+        columns=columns,
+        label=label,
+        task=task,
+        split=split,
+        folds=folds,
+        init=init,
+        resume=resume,
         seed=seed,
         device=device,
         threads=threads,

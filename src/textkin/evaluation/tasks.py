@@ -43,7 +43,10 @@ __all__ = [
     "Retrieval",
     "Task",
     "WordPairs",
+    "folder_of",
+    "has_split",
     "load_task",
+    "rows_of_split",
     "spare_split",
 ]
 
@@ -93,7 +96,7 @@ def load_task(
     if kind is not None and kind not in KINDS:
         raise unknown("task", kind, KINDS)
     hints = Hints(kind, columns, label, on, right_on, id, right_id, block_on, fewest)
-    folder = None if links is not None else _folder_of(data)
+    folder = None if links is not None else folder_of(data)
     if right is not None and links is None:
         raise TextkinError("--right needs --links: a table of the true matches, as pairs of ids.")
     if links is not None and split is not None:
@@ -109,20 +112,36 @@ def load_task(
         table, gold = as_table(data, reading, "data"), as_table(links, DETECT_ALL, "links")
         task = _from_links(table, None if right is None else as_table(right, reading, "right"), gold, hints)
     else:
-        task = _from_table(data if split is None else _rows_of_split(data, split, reading), hints, reading)
+        task = _from_table(data if split is None else rows_of_split(data, split, reading), hints, reading)
     _check_hints(task, hints)
     return task
 
 
 def spare_split(data: Source, scored: Pairs) -> str | None:
     """A folder's dev split, or else its train split, unless that is the one being scored."""
-    folder = _folder_of(data)
+    folder = folder_of(data)
     files = _tables_in(folder) if folder else {}
     spare = (name for name in ("dev", "train") if name in files and str(files[name]) != scored.table.source)
     return next(spare, None)
 
 
-def _folder_of(data: Source) -> Path | None:
+def has_split(data: Source, split: str, kind: str | None = None) -> bool:
+    """Whether the data is a folder with this split, as a table or in BEIR's layout."""
+    if (folder := folder_of(data)) is None:
+        return False
+    files = _tables_in(folder)
+    if _is_beir(files, kind):
+        files = _tables_in(folder / "qrels") if (folder / "qrels").is_dir() else {}
+    return split in files
+
+
+def _is_beir(files: dict[str, Path], kind: str | None) -> bool:
+    """A set that comes both as pairs and in BEIR's layout is published as pairs."""
+    return kind == "retrieval" or ("corpus" in files and files.keys().isdisjoint(("test", "dev", "train")))
+
+
+def folder_of(data: Source) -> Path | None:
+    """The folder that `data` names, fetched first if it is a data set."""
     if not isinstance(data, str | os.PathLike):
         return None
     path = local_path(os.fspath(data))
@@ -166,9 +185,7 @@ def _from_folder(
             raise TextkinError(f"The folder {folder} has no table called {name}, such as {name}.tsv. Add it.")
         return as_table(files[name], reading)
 
-    # A set that comes both as pairs and in BEIR's layout is published as pairs.
-    has_splits = not files.keys().isdisjoint(("test", "dev", "train"))
-    if hints.kind == "retrieval" or ("corpus" in files and not has_splits):
+    if _is_beir(files, hints.kind):
         judged = _tables_in(folder / "qrels") if (folder / "qrels").is_dir() else {}
         qrels = as_table(_chosen_split(judged, split, prefer, folder / "qrels"), reading) if judged else None
         if qrels is None and split is not None:
@@ -232,7 +249,7 @@ def _from_table(data: Source, hints: Hints, reading: ReadOptions) -> Task:
     return pair_tasks.pairs_task(table, hints)
 
 
-def _rows_of_split(data: Source, split: str, reading: ReadOptions) -> Table:
+def rows_of_split(data: Source, split: str, reading: ReadOptions) -> Table:
     table = as_table(data, reading, "data")
     if table.find("split") is None:
         raise TextkinError(

@@ -16,16 +16,19 @@ class MethodInfo:
     extra: str | None
     #: What else it needs before it can score: a download, a resource, or training.
     needs: str | None
-    encodes: bool
-    symmetric: bool
+    #: These and the rest are None or empty for a neural method until PyTorch is installed.
+    encodes: bool | None
+    symmetric: bool | None
     #: Each setting and its default.
     settings: dict[str, Any]
     thresholds: dict[str, float]
 
 
 def _describe(entry: Entry) -> MethodInfo:
-    method = entry.method_class()()
     facts = entry.name, entry.family, entry.summary, entry.installed, entry.extra, entry.needs
+    if entry.extra == "train" and not entry.installed:
+        return MethodInfo(*facts, None, None, {}, {})
+    method = entry.method_class()()
     return MethodInfo(
         *facts, method.encodes, method.symmetric, method.settings.as_dict(), asdict(method.thresholds)
     )

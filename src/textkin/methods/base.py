@@ -54,6 +54,8 @@ class Method(ABC, Generic[SettingsType]):
     #: Whether case and punctuation matter to it, so that it needs `Texts.originals`.
     reads_original: bool = False
     symmetric: bool = True
+    #: How a trained model was made: its data, settings and dev figures. It is saved with the model.
+    training: dict[str, Any] | None = None
 
     def __init__(self, **settings: Any) -> None:
         """Record the settings. Nothing is loaded or learnt until it is needed."""
@@ -160,6 +162,7 @@ class Method(ABC, Generic[SettingsType]):
             "settings": self.settings.as_dict(),
             "thresholds": asdict(self.thresholds),
             "word_lists": self.word_lists.replacements,
+            "training": self.training,
             "state": state.values,
         }
         return StoredModel(

@@ -1,6 +1,7 @@
 """The base of every method that can only score given pairs."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cache
 
 from textkin.methods.base import Method
@@ -23,19 +24,25 @@ class PairScorer(Method[SettingsType]):
         return raw
 
     def _space(self, texts: Texts) -> Space:
-        from textkin.methods.registry import DEFAULTS, load
-
         views = texts.originals if self.reads_original else texts.keys
-        default = DEFAULTS["search" if texts.searching else "match"]
 
         def raw(queries: Ints, documents: Ints) -> Floats:
             return self._raw([views[at] for at in queries.tolist()], [views[at] for at in documents.tolist()])
 
-        @cache
-        def source() -> Space:
-            return load(default)._fitted_on(texts)._space(texts)
+        return shortlisted(self.name, texts, raw, self._closeness)
 
-        caveat = (
-            f"{self.name} scores only pairs, so it rescored the best {SHORTLIST} by {default} for each text."
-        )
-        return PairSpace(raw, self._closeness, source, caveat)
+
+def shortlisted(
+    name: str, texts: Texts, raw: Callable[[Ints, Ints], Floats], closeness: Callable[[Floats], Floats]
+) -> Space:
+    """The space of a method that gives `raw` for pairs of text numbers, such as an encoder with a head."""
+    from textkin.methods.registry import DEFAULTS, load
+
+    default = DEFAULTS["search" if texts.searching else "match"]
+
+    @cache
+    def source() -> Space:
+        return load(default)._fitted_on(texts)._space(texts)
+
+    caveat = f"{name} scores only pairs, so it rescored the best {SHORTLIST} by {default} for each text."
+    return PairSpace(raw, closeness, source, caveat)

@@ -9,7 +9,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from textkin.support.errors import TextkinError, unknown
+from textkin.support.errors import TextkinError, require, unknown
 
 if TYPE_CHECKING:
     from textkin.files.model_folder import StoredModel
@@ -46,9 +46,15 @@ class Entry:
         return self.extra is None or importlib.util.find_spec(_EXTRAS[self.extra]) is not None
 
     def method_class(self) -> "type[Method[Any]]":
+        if self.family == "neural" and self.extra == "train":  # their modules import torch at once
+            require("torch", "train", f"The method {self.name}")
         module, _, attribute = self.target.partition(":")
         found: type[Method[Any]] = getattr(importlib.import_module(module, "textkin.methods"), attribute)
         return found
+
+
+def _neural(name: str, target: str, summary: str) -> Entry:
+    return Entry(name, "neural", f".neural.{target}", summary, "train", "training")
 
 
 _BUILT_IN = (
@@ -184,5 +190,5 @@ def restored(stored: "StoredModel") -> "Method[Any]":
     method._restore(State(description["state"], stored.arrays, parts))
     method.thresholds = Thresholds(**description["thresholds"])
     method.word_lists = WordLists(description["word_lists"])
-    method.fitted = True
+    method.training, method.fitted = description.get("training"), True
     return method

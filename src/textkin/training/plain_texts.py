@@ -8,13 +8,16 @@ from textkin.methods.base import Method
 from textkin.methods.vector_space.corpus import Corpus
 from textkin.methods.vector_space.lda import Lda
 from textkin.methods.vector_space.word2vec import Word2Vec
+from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
 from textkin.training.train import Request
 
 
 def fit_method(request: Request) -> Method[Any]:
-    if request.vectors is not None:
-        request = replace(request, settings={**request.settings, "vectors": request.vectors})
+    if len(request.vectors) > 1:
+        raise TextkinError(f"{request.name} reads one source of word vectors. Give --vectors once.")
+    if request.vectors:
+        request = replace(request, settings={**request.settings, "vectors": request.vectors[0]})
     method = request.method()
     lines = stream_texts(request.data, request.read_options, request.on, whole_files=True)
     texts = [text for text in lines if text.strip()]

@@ -2,7 +2,8 @@
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from textkin.methods.settings import split_spec
 from textkin.support.errors import TextkinError, listing, require, unknown
 from textkin.support.notices import note
 from textkin.support.threads import using_threads
+from textkin.training.checkpoints import checkpointed, fingerprint
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,14 @@ class Request:
     dev: Source | None
     device: str | None
     teacher: str | PathLike[str] | None
-    vectors: str | PathLike[str] | None
+    #: Empty when none is given.
+    vectors: tuple[str | PathLike[str], ...]
+    columns: str | Sequence[str] | None
+    label: str | None
+    task: str | None
+    split: str | None
+    folds: int | None
+    init: str | PathLike[str] | None
 
     def method(self) -> Method[Any]:
         """The untrained method. If it has a setting `seed` that the spec leaves out, it gets this one."""
@@ -45,11 +54,15 @@ class Request:
 class Trainer(NamedTuple):
     #: `module:function` under `textkin.training`. The function takes a `Request` and returns the method.
     target: str
-    #: Which of on, dev, device, teacher and vectors it takes.
+    #: Which of the options of `Request`, from `on` onwards, it takes.
     options: tuple[str, ...]
     needs_torch: bool = True
 
 
+#: The options of a trainer that calls `supervised.learn`.
+ON_PAIRS = ("on", "dev", "device", "columns", "label", "task", "split", "folds", "init")
+_NEURAL = Trainer("supervised:train_neural", ON_PAIRS)
+_NEURAL_ON_WORDS = Trainer("supervised:train_neural", (*ON_PAIRS, "vectors"))
 TRAINERS = {
     "static": Trainer("static:train_static", ("on", "dev", "device", "teacher")),
     "word2vec": Trainer("plain_texts:train_word2vec", ("on",), needs_torch=False),
@@ -68,7 +81,14 @@ def train(
     dev: Source | None = None,
     on: str | Sequence[str] | None = None,
     teacher: str | PathLike[str] | None = None,
-    vectors: str | PathLike[str] | None = None,
+    vectors: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    columns: str | Sequence[str] | None = None,
+    label: str | None = None,
+    task: str | None = None,
+    split: str | None = None,
+    folds: int | None = None,
+    init: str | PathLike[str] | None = None,
+    resume: bool = False,
     seed: int = 0,
     device: str | None = None,
     threads: int | None = None,
@@ -83,16 +103,29 @@ def train(
 
     `method` is a name, with any settings as in `static:epochs=5`; they can also be keywords. `dev` decides
     when to stop: labelled pairs, or texts for `nnlm`. `device` defaults to a CUDA GPU when there is one.
-    The same seed gives the same model on one CPU thread.
+    `init` is a saved model to go on from. With `output`, a killed run leaves a checkpoint, which the same
+    call with `resume` takes up. The same seed gives the same model on one CPU thread.
     """
     name, written = split_spec(str(method))
     trainer = _find_trainer(name.lower())
-    options: dict[str, Any] = {"on": on, "dev": dev, "device": device, "teacher": teacher, "vectors": vectors}
+    sources = (vectors,) if isinstance(vectors, str | PathLike) else tuple(vectors or ())
+    options: dict[str, Any] = {
+        **{"on": on, "dev": dev, "device": device, "teacher": teacher, "vectors": sources or None},
+        **{"columns": columns, "label": label, "task": task, "split": split, "folds": folds, "init": init},
+    }
     for option, value in options.items():
         if value is not None and option not in trainer.options:
             raise TextkinError(f"Training {name} takes no --{option}. Leave it out.")
     if not isinstance(seed, int) or not 0 <= seed < 2**32:
         raise TextkinError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    if folds is not None and (not isinstance(folds, int) or folds < 2):
+        raise TextkinError(f"folds must be a whole number of 2 or more, not {folds!r}.")
+    if folds is not None and dev is not None:
+        raise TextkinError("--folds holds out pairs in place of --dev. Leave out either.")
+    if resume and not trainer.needs_torch:
+        raise TextkinError(f"Training {name} keeps no checkpoints. Leave out --resume.")
+    if resume and output is None:
+        raise TextkinError("Checkpoints are kept beside the model. To resume, give the same output again.")
     destination = None if output is None else Path(output).expanduser()
     if destination is not None:
         check_model_destination(destination)
@@ -103,12 +136,25 @@ def train(
         importlib.import_module(f"textkin.training.{module}"), function
     )
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, sheet=sheet, header=header, quotes=quotes)
-    with using_threads(threads):
-        trained = run(Request(name.lower(), written | settings, data, reading, seed, **options))
-    if destination is not None:
-        trained.save(destination)
-        note(f"Saved the model. Use it in any job with --method {output}")
+    request = Request(name.lower(), written | settings, data, reading, seed, **options | {"vectors": sources})
+    with ExitStack() as stack:
+        stack.enter_context(using_threads(threads))
+        if destination is not None and trainer.needs_torch:
+            stack.enter_context(checkpointed(destination, _identity(request), resume))
+        trained = run(request)
+        if destination is not None:
+            trained.save(destination)
+            note(f"Saved the model. Use it in any job with --method {output}")
     return trained
+
+
+def _identity(request: Request) -> dict[str, Any]:
+    """What must not change between a run and its resumption."""
+    settings = {name: str(value).lower() for name, value in request.settings.items()}
+    given = {"method": request.name, "settings": settings, "reading options": asdict(request.read_options)}
+    plain = ("seed", "on", "teacher", "vectors", "columns", "label", "task", "split", "folds", "init")
+    data = {"data": fingerprint(request.data), "dev": fingerprint(request.dev)}
+    return given | data | {name: getattr(request, name) for name in plain}
 
 
 def _find_trainer(name: str) -> Trainer:

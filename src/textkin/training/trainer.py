@@ -1,50 +1,26 @@
 """The one PyTorch training loop. A model brings its batches, its loss and its dev figure."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 import torch
 
+from textkin.methods.neural.lesson import Batch, Schedule
 from textkin.support.errors import TextkinError
 from textkin.support.notices import note, warn
 from textkin.support.progress import progress
 from textkin.support.threads import thread_count
+from textkin.training.checkpoints import next_checkpoint
+from textkin.training.run_state import History, RunState
 
-Batch = TypeVar("Batch")
+__all__ = ["History", "Schedule", "choose_device", "fit", "seeded", "shuffled"]
 
-
-@dataclass(frozen=True)
-class Schedule:
-    """How long to train.
-
-    `patience` is the number of epochs without a better dev figure after which training stops. With `decay`
-    the learning rates fall in a straight line to zero over all the epochs. `clip` bounds the gradient's norm.
-    """
-
-    epochs: int
-    seed: int = 0
-    patience: int = 3
-    decay: bool = False
-    clip: float | None = None
-
-    def __post_init__(self) -> None:
-        for name, value in (("epochs", self.epochs), ("patience", self.patience)):
-            if value < 1:
-                raise TextkinError(f"{name} must be 1 or more, not {value}.")
-
-
-@dataclass
-class History:
-    """The mean loss and dev figure of each finished epoch, and the epoch (from 1) whose state was kept."""
-
-    losses: list[float] = field(default_factory=list)
-    dev_figures: list[float] = field(default_factory=list)
-    kept_epoch: int = 0
-    diverged: bool = False
+_SECONDS_BETWEEN_CHECKPOINTS = 60.0
+# Where epochs are short, some get no checkpoint, so that saving takes no more than this share of the time.
+_SHARE_SPENT_SAVING = 0.1
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -84,61 +60,66 @@ def fit(
     *,
     dev: Callable[[], float] | None = None,
     label: str = "Training",
+    last_epoch: int | None = None,
 ) -> History:
     """Train `model` in place and leave it in evaluation mode, in its best state.
 
     `batches(random)` lays out one epoch. `dev()` is a figure to be raised; without it the last epoch is the
     best. A loss or weight that is not finite stops training with a warning, or with an error when no epoch
-    was finished.
+    was finished. `last_epoch` ends the schedule early. Within `train`, the run is checkpointed and resumed.
     """
-    history, best_figure = History(), -math.inf
-    best_state: dict[str, torch.Tensor] = {}
-    random = np.random.default_rng(schedule.seed)
+    run = RunState(model, optimisers, np.random.default_rng(schedule.seed), next_checkpoint())
+    history, epochs = run.history, min(last_epoch or schedule.epochs, schedule.epochs)
     rates = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
 
-    def run_epoch(epoch: int, advance: Callable[[float], None]) -> float:
-        steps, total = batches(random), 0.0
+    def run_epoch(advance: Callable[[float], None]) -> float:
+        steps = run.lay_out(batches)
         if not len(steps):
             raise TextkinError("There is nothing to train on. Give more data.")
-        for step, batch in enumerate(steps):
-            if schedule.decay:
+        advance(run.step / len(steps))
+        while run.step < len(steps) and math.isfinite(run.loss_sum):
+            if time.monotonic() - run.saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+                run.save()
+            if schedule.decay or schedule.warm_up:
+                done = (len(history.losses) + run.step / len(steps)) / schedule.epochs
                 for group, rate in rates:
-                    group["lr"] = rate * (1 - (epoch - 1 + step / len(steps)) / schedule.epochs)
-            total += _step(model, optimisers, loss(batch), schedule.clip)
-            if not math.isfinite(total):
-                break
+                    group["lr"] = rate * schedule.rate_factor(done, 1 / len(steps) / schedule.epochs)
+            run.loss_sum += _step(model, optimisers, loss(steps[run.step]), schedule.clip)
+            run.step += 1
             advance(1 / len(steps))
-        return total / len(steps)
+        return run.loss_sum / len(steps)
 
-    with seeded(schedule.seed), progress(label, schedule.epochs) as advance:
-        for epoch in range(1, schedule.epochs + 1):
+    def is_over() -> bool:
+        done = len(history.losses)
+        return history.diverged or done >= epochs or done - history.kept_epoch >= schedule.patience
+
+    with seeded(schedule.seed), progress(label, epochs) as advance:
+        if run.resume():
+            place = "its end" if is_over() else f"epoch {len(history.losses) + 1}"
+            note(f"{label}: resumed from the checkpoint, at {place}.")
+            advance(len(history.losses))
+        while not is_over():
             model.train()
-            mean_loss = run_epoch(epoch, advance)
+            mean_loss = run_epoch(advance)
             model.eval()
             if not math.isfinite(mean_loss) or not all(p.isfinite().all() for p in model.parameters()):
                 history.diverged = True
                 break
-            history.losses.append(mean_loss)
-            summary = f"{label}: epoch {epoch} of {schedule.epochs}, loss {mean_loss:.4f}"
-            figure = float(epoch)
-            if dev is not None:
-                with torch.no_grad():
-                    figure = float(dev())
-                history.dev_figures.append(figure)
-                summary += f", dev {figure:.4f}"
-            note(summary)
-            if figure > best_figure or not history.kept_epoch:
-                best_figure = -math.inf if math.isnan(figure) else figure
-                best_state = {name: value.detach().clone() for name, value in model.state_dict().items()}
-                history.kept_epoch = epoch
-            elif epoch - history.kept_epoch >= schedule.patience:
-                break
+            with torch.no_grad():
+                figure = None if dev is None else float(dev())
+            run.end_epoch(mean_loss, figure)
+            if run.seconds_to_save <= _SHARE_SPENT_SAVING * (time.monotonic() - run.saved_at):
+                run.save()
+            summary = f"{label}: epoch {len(history.losses)} of {epochs}, loss {mean_loss:.4f}"
+            note(summary if figure is None else f"{summary}, dev {figure:.4f}")
     if history.diverged:
         cause = f"The loss or a weight became NaN or infinite in epoch {len(history.losses) + 1}"
         if not history.kept_epoch:
+            run.discard()
             raise TextkinError(f"{cause}. Lower the learning rate, and check the labels.")
         warn(f"{cause}, so training stopped and kept epoch {history.kept_epoch}. Lower the learning rate.")
-    model.load_state_dict(best_state)
+    model.load_state_dict(run.best, strict=False)
+    model.eval()
     return history
 
 

@@ -31,8 +31,6 @@ class Static(DenseMethod[StaticSettings]):
     settings_type = StaticSettings
     thresholds = Thresholds(match=0.8, one_to_one=0.6, dedupe=0.85, same=0.75, related=0.5)
     _table: StaticTable | None = None
-    #: How a trained table was made, which is saved with it.
-    training: dict[str, object] | None = None
 
     @classmethod
     def of(cls, table: StaticTable, training: dict[str, object]) -> "Static":
@@ -52,10 +50,10 @@ class Static(DenseMethod[StaticSettings]):
 
     def _state(self) -> State:
         # The built-in table is copied too: a later release may ship another, and scores must not move.
-        return State({"training": self.training}, self.table.arrays())
+        return State(arrays=self.table.arrays())
 
     def _restore(self, state: State) -> None:
-        self._table, self.training = StaticTable.from_arrays(state.arrays), state.values["training"]
+        self._table = StaticTable.from_arrays(state.arrays)
 
 
 @cache

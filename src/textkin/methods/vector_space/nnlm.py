@@ -8,7 +8,6 @@ pads the context at a text's start. `textkin.training.nnlm` trains it; a trained
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -62,8 +61,6 @@ class Nnlm(PooledWords[NnlmSettings]):
     settings_type = NnlmSettings
     thresholds = Thresholds(match=0.65, one_to_one=0.45, dedupe=0.75, same=0.55, related=0.4)
     learns = False  # not from a job's texts
-    #: How training went, which is saved with it. `perplexity` is that of the held-out text.
-    training: dict[str, Any] | None = None
     #: C, H, d, U, b and perhaps W.
     _network: dict[str, Floats]
 
@@ -89,13 +86,11 @@ class Nnlm(PooledWords[NnlmSettings]):
 
     def _state(self) -> State:
         state = super()._state()
-        state.values["training"] = self.training
         state.arrays |= {_PREFIX + name: weights for name, weights in self._network.items()}
         return state
 
     def _restore(self, state: State) -> None:
         super()._restore(state)
-        self.training = state.values["training"]
         names = "CHdUbW" if self.settings.direct else "CHdUb"
         self._network = {name: state.arrays[_PREFIX + name] for name in names}
 

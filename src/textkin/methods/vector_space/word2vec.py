@@ -14,11 +14,11 @@ in +-1/N, as in gensim; and skip-gram takes CBOW's rate, 0.05, which did better 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from textkin.methods.base import State, Thresholds
+from textkin.methods.base import Thresholds
 from textkin.methods.texts import Texts
 from textkin.methods.vector_space.corpus import Corpus, WordCounts
 from textkin.methods.vector_space.pooling import Pool, PooledWords, PoolingSettings, corpus_of
@@ -89,8 +89,6 @@ class Word2Vec(PooledWords[Word2VecSettings]):
     name = "word2vec"
     settings_type = Word2VecSettings
     thresholds = Thresholds(match=0.9, one_to_one=0.65, dedupe=0.95, same=0.85, related=0.65)
-    #: How much it was trained on, which is saved with it.
-    training: dict[str, Any] | None = None
 
     def _first_pool(self) -> Pool:
         raise TextkinError(
@@ -119,15 +117,6 @@ class Word2Vec(PooledWords[Word2VecSettings]):
                 f"word2vec learns little meaning from {counted(seen.total, 'word')}, so its scores mostly "
                 "show shared words. Train it on more with `textkin train word2vec`, or use `vectors`."
             )
-
-    def _state(self) -> State:
-        state = super()._state()
-        state.values["training"] = self.training
-        return state
-
-    def _restore(self, state: State) -> None:
-        super()._restore(state)
-        self.training = state.values["training"]
 
 
 def train_vectors(corpus: Corpus, settings: Word2VecSettings) -> WordVectors:

@@ -1,0 +1,1 @@
+"""Networks trained on the user's data, one paper to a file. They need PyTorch."""

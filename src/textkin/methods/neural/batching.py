@@ -1,0 +1,41 @@
+"""Batches of texts of like length, so that little work is spent on padding."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+
+from textkin.support.arrays import Array, Ints
+
+# Sorting all the examples would give the same batches in every epoch, so only this many are sorted together.
+_BATCHES_SORTED_TOGETHER = 20
+
+
+def by_length(lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:
+    """One epoch: every place once, in batches of at most `size`, in random order."""
+    batches: list[Ints] = []
+    order, pool_size = random.permutation(len(lengths)), size * _BATCHES_SORTED_TOGETHER
+    for pool in np.array_split(order, math.ceil(len(order) / pool_size)) if len(order) else []:
+        batches += np.array_split(pool[np.argsort(lengths[pool], kind="stable")], math.ceil(len(pool) / size))
+    return [batches[at] for at in random.permutation(len(batches))]
+
+
+def within_budget(lengths: Ints, most_tokens: int) -> Iterator[Ints]:
+    """For scoring: every place once, longest first, in batches that pad to at most `most_tokens`.
+
+    A text longer than that is a batch of its own.
+    """
+    order, first = np.argsort(-lengths, kind="stable"), 0
+    while first < len(order):
+        size = max(most_tokens // max(int(lengths[order[first]]), 1), 1)
+        yield order[first : first + size]
+        first += size
+
+
+def padded(rows: Sequence[Array], device: torch.device, least: int = 1) -> tuple[torch.Tensor, torch.Tensor]:
+    """Runs of whole numbers as (batch, longest) with zeros after each, and their lengths (batch,)."""
+    lengths = np.array([len(row) for row in rows], np.int64)
+    grid = np.zeros((len(rows), max(int(lengths.max()), least)), np.int64)
+    grid[np.arange(grid.shape[1]) < lengths[:, None]] = np.concatenate(rows)
+    return torch.from_numpy(grid).to(device), torch.from_numpy(lengths).to(device)

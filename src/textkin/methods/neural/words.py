@@ -1,0 +1,88 @@
+"""The word vectors that a network reads: one source or several side by side."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from os import PathLike
+
+import numpy as np
+
+from textkin.methods.vector_space.word_vectors import (
+    ComposedVectors,
+    WordVectors,
+    open_vectors,
+    vectors_from_arrays,
+)
+from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.notices import note, warn
+
+_PREFIX = "vectors"
+# The papers' initial weights and learning rates assume GloVe, whose numbers are about this large.
+_GLOVE_SPREAD = 0.37
+
+
+class WordInput:
+    """A saved model holds the sources whole, so it knows words that training never showed it."""
+
+    def __init__(self, sources: Sequence[WordVectors]) -> None:
+        self.sources = sources
+        self.dimensions = sum(source.dimensions for source in sources)
+
+    @classmethod
+    def open(cls, names: Sequence[str | PathLike[str]] = ()) -> "WordInput":
+        """Anything that the `vectors` method reads. With no name, the built-in table."""
+        return cls([open_vectors(name) for name in names] or [open_vectors()])
+
+    def vectors_of(self, words: Sequence[str]) -> Floats:
+        """(words, dimensions) for normalised words. An unknown one gets a stand-in from its spelling."""
+        return np.hstack([_as_input(source, words) for source in self.sources])
+
+    def table_for(self, texts: Iterable[Iterable[str]]) -> tuple[Floats, list[Ints]]:
+        """A row of zeros to pad with, then the vectors of the distinct words; and each text's rows."""
+        row_of: dict[str, int] = {}
+        rows = [np.array([row_of.setdefault(w, len(row_of) + 1) for w in text], np.int64) for text in texts]
+        table = np.zeros((len(row_of) + 1, self.dimensions), np.float32)
+        if row_of:
+            table[1:] = self.vectors_of(list(row_of))
+        return table, rows
+
+    def report_coverage(self, texts: Iterable[Iterable[str]]) -> None:
+        """Say how many of the training words no source knows."""
+        words = [word for text in texts for word in text]
+        lacking = list(dict.fromkeys(words))
+        for source in self.sources:
+            lacking = source.lacking(lacking)
+        if lacking:
+            share = sum(map(set(lacking).__contains__, words)) / len(words)
+            message = f"The vectors lack {share:.1%} of the words in the data, such as {lacking[0]!r}."
+            if share > 0.2:
+                warn(f"{message} Choose vectors of the data's language, or leave out --vectors.")
+            else:
+                note(f"{message} Each gets a stand-in from its spelling.")
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            f"{_PREFIX}{number}.{name}": array
+            for number, source in enumerate(self.sources)
+            for name, array in source._arrays().items()
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "WordInput":
+        """Take back what `arrays` gave, from among a model's other arrays."""
+        sources = []
+        for number in count():
+            prefix = f"{_PREFIX}{number}."
+            own = {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+            if number and not own:
+                break
+            sources.append(vectors_from_arrays(own))
+        return cls(sources)
+
+
+def _as_input(source: WordVectors, words: Sequence[str]) -> Floats:
+    vectors = source.vectors_or_stand_ins(words)
+    if not isinstance(source, ComposedVectors):
+        return vectors
+    # A static table's lengths are weights for a sum, and would hide `not` from a network. Keep directions.
+    lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return (vectors / lengths * (_GLOVE_SPREAD * source.dimensions**0.5)).astype(np.float32)

@@ -1,0 +1,133 @@
+"""What lets a killed training run go on: a folder beside the model, with a file for each call of `fit`."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textkin.files.atomic import atomic_path
+from textkin.files.sources import as_table
+from textkin.files.streams import local_path
+from textkin.support.errors import TextkinError
+from textkin.support.notices import muted, note
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+FORMAT = 1
+_CALL = "call.json"
+_stages: ContextVar[Iterator["Checkpoint"] | None] = ContextVar("stages", default=None)
+
+
+class Checkpoint:
+    """Tensors and JSON values in one safetensors file, which is replaced whole or not at all."""
+
+    def __init__(self, path: Path, call: Mapping[str, Any]) -> None:
+        self.path, self.call = path, call
+
+    def write(self, tensors: Mapping[str, "Tensor"], values: Mapping[str, Any]) -> None:
+        from safetensors.torch import save
+
+        described = self.path.with_name(_CALL)
+        if not described.exists():
+            with atomic_path(described) as draft:
+                self.path.parent.mkdir(exist_ok=True)
+                draft.write_text(json.dumps(self.call, indent=1), encoding="utf-8")
+        # Copied, since safetensors refuses tied weights.
+        own = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
+        with atomic_path(self.path) as draft:
+            draft.write_bytes(save(own, {"values": json.dumps(values)}))
+
+    def read(self) -> tuple[dict[str, "Tensor"], dict[str, Any]] | None:
+        from safetensors import SafetensorError, safe_open
+
+        if not self.path.exists():
+            return None
+        try:
+            with safe_open(self.path, "pt") as file:
+                names = file.keys()
+                return {name: file.get_tensor(name) for name in names}, json.loads(file.metadata()["values"])
+        except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
+            raise self.unusable("it is damaged") from error
+
+    def discard(self) -> None:
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+
+    def unusable(self, cause: str) -> TextkinError:
+        return TextkinError(f"Cannot resume from {self.path.parent}: {cause}. Delete it, and train afresh.")
+
+
+def next_checkpoint() -> Checkpoint | None:
+    """The file of the next stage, such as a fold, if this run keeps checkpoints."""
+    stages = _stages.get()
+    return None if stages is None else next(stages)
+
+
+@contextmanager
+def checkpointed(model: Path, call: Mapping[str, Any], resume: bool) -> Iterator[None]:
+    """Keep checkpoints in MODEL.checkpoint until the block succeeds. `call` must be the same on resuming."""
+    folder = Path(f"{model.resolve()}.checkpoint")
+    call = json.loads(json.dumps({"format": FORMAT, **call}, default=str))
+    _check_folder(folder, call, resume)
+    token = _stages.set(Checkpoint(folder / f"stage-{stage}.safetensors", call) for stage in count(1))
+    try:
+        yield
+    finally:
+        _stages.reset(token)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def fingerprint(data: object) -> str | None:
+    """A digest of a file, a folder, a list or a frame. A stream can be read only once, so it has none."""
+    digest = hashlib.sha256()
+    if isinstance(data, str | PathLike):
+        path = local_path(fspath(data))
+        with suppress(OSError):  # the reader words the error
+            # Of a folder only the sizes, since it may hold much that is never read.
+            for file in sorted([*path.iterdir(), *path.glob("qrels/*")]) if path.is_dir() else []:
+                if file.is_file() and not file.name.startswith(".") and file.suffix != ".log":
+                    digest.update(ascii((file.name, file.stat().st_size)).encode())
+            if path.is_file():
+                with path.open("rb") as stream:
+                    digest = hashlib.file_digest(stream, "sha256")
+    elif isinstance(data, Sequence | Mapping) or hasattr(data, "columns"):
+        with muted():
+            whole = data if isinstance(data, Sequence | Mapping) else as_table(data).columns
+        digest.update(ascii(whole).encode())
+    else:
+        return None
+    return digest.hexdigest()[:16]
+
+
+def _check_folder(folder: Path, call: Mapping[str, Any], resume: bool) -> None:
+    if folder.exists() and not (folder.is_dir() and all(map(_is_ours, folder.iterdir()))):
+        raise TextkinError(f"{folder} is in the way of the checkpoints. Move it, or choose another -o.")
+    if not (folder / _CALL).exists():
+        if resume:
+            note(f"There is no checkpoint in {folder}, so training starts from the beginning.")
+        return
+    if not resume:
+        raise TextkinError(
+            f"An unfinished run left its checkpoint in {folder}. "
+            "Add --resume to go on with it, or delete that folder to start afresh."
+        )
+    try:
+        earlier = json.loads((folder / _CALL).read_text(encoding="utf-8"))
+        changed = [name for name in {**earlier, **call} if earlier.get(name) != call.get(name)]
+    except (OSError, ValueError, TypeError) as error:
+        raise Checkpoint(folder / _CALL, call).unusable("it is damaged") from error
+    if changed:
+        raise TextkinError(
+            f"The run in {folder} differs from this one in its {' and '.join(changed)}. "
+            f"Repeat the call that {_CALL} there describes, or delete the folder to start afresh."
+        )
+
+
+def _is_ours(file: Path) -> bool:
+    return file.name in (_CALL, ".DS_Store") or file.name.startswith(("stage-", ".textkin-"))

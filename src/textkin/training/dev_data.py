@@ -1,0 +1,159 @@
+"""Holding examples out, and what they say of a model: its figures and its thresholds."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textkin.evaluation import metrics
+from textkin.evaluation.table_tasks import components
+from textkin.methods.base import Method, Thresholds
+from textkin.methods.examples import SAME_FROM, Examples
+from textkin.methods.neural.lesson import Lesson
+from textkin.methods.pairing import Pairing
+from textkin.methods.texts import numbered
+from textkin.neighbours.hits import Hits
+from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import muted, note
+from textkin.text.tokens import keys_of
+
+DEV_PARTS = 10
+_MOST_DEV_PAIRS = 5000
+_MOST_DEV_QUERIES = 1000
+_RELATED_FROM = 0.4
+_DEPTH = 10
+
+
+def folds_of(examples: Examples, folds: int, seed: int) -> Ints:
+    """A fold for each pair. A query's pairs stay together, as do pairs that share a text where they can."""
+    a, b = numbered(keys_of(examples.a + examples.b)).reshape(2, -1)
+    groups = numbered((a if examples.searching else components(2 * len(a), a, b)[a]).tolist())
+    if not examples.searching and np.bincount(groups).max() > len(a) * max(1 - 1.5 / folds, 0.5):
+        note("Shared texts connect most of the pairs, so held-out pairs share texts with the others.")
+        groups = numbered(((np.minimum(a, b) << 32) | np.maximum(a, b)).tolist())
+    sizes = np.bincount(groups)
+    if len(sizes) < 2:
+        raise TextkinError(f"{examples.name} has one query or pair, so none can be held out. Add more.")
+    random = np.random.default_rng(seed)
+    # Groups too large to be a fair fold go first, to the last fold, which is never the single dev split.
+    order = np.lexsort((random.random(len(sizes)), sizes <= len(a) / folds / 2))
+    filled, fold_of = np.zeros(folds), np.empty(len(sizes), np.int64)
+    for group in order.tolist():
+        fold_of[group] = folds - 1 - filled[::-1].argmin()
+        filled[fold_of[group]] += sizes[group]
+    return np.unique(fold_of, return_inverse=True)[1][groups]
+
+
+def parted(examples: Examples, held_out: Flags) -> tuple[Examples, Examples]:
+    """The examples to train on, and the held-out ones."""
+    dev = examples.take(np.flatnonzero(held_out))
+    return examples.take(np.flatnonzero(~held_out)), replace(dev, name=f"part of {examples.name}")
+
+
+def split_off_dev(examples: Examples, seed: int) -> tuple[Examples, Examples]:
+    """A tenth of the pairs, or a larger share where a tenth would not hold two kinds of label."""
+    for parts in (max(DEV_PARTS, len(examples) // _MOST_DEV_PAIRS), 4, 2):
+        with muted():
+            folds = folds_of(examples, parts, seed)
+        if all(map(can_judge, sides := parted(examples, folds == 0))):
+            note(f"Held out {len(sides[1]):,} of the {len(examples):,} pairs as dev (--dev overrides this).")
+            return sides
+    raise TextkinError(
+        f"{examples.name} has too few pairs of each label to hold some out. Label more, or give --dev."
+    )
+
+
+def can_judge(examples: Examples) -> bool:
+    return len(examples) > 0 and (examples.kind == "clicks" or len(np.unique(examples.labels)) > 1)
+
+
+class Verdict(NamedTuple):
+    #: The first decides when to stop.
+    figures: dict[str, float]
+    #: Pairs' scores and true places on the scale, from which thresholds are chosen.
+    scores: Floats
+    targets: Floats
+
+
+def judge(method: Method[Any], dev: Examples, lesson: Lesson[Any]) -> Verdict:
+    with muted():
+        if dev.kind == "clicks":
+            return _judge_search(method, dev)
+        if lesson.closeness is not None:
+            closeness = lesson.closeness(dev)
+        else:
+            pairing = Pairing(method, dev.a, dev.b, searching=dev.searching)
+            closeness = pairing.closeness(pairing.left, pairing.right)
+    linear = np.where(np.isposinf(closeness), 1.0, closeness)
+    if dev.kind == "answers":
+        figures = _ranking_figures(closeness, dev)
+    elif dev.kind == "binary":
+        figures = {"auc": metrics.auc(dev.truth, closeness)}
+    else:
+        figures = {"pearson": metrics.pearson(linear, dev.labels)}
+    if dev.kind != "answers":
+        figures["spearman"] = metrics.spearman(closeness, dev.labels)
+    return Verdict(figures, np.clip(linear, 0, 1), dev.targets)
+
+
+def _ranking_figures(closeness: Floats, dev: Examples) -> dict[str, float]:
+    questions = numbered(dev.a)
+    # Right answers tend to be listed first, so ties must not break by row.
+    order = np.lexsort((np.random.default_rng(0).random(len(dev)), -closeness, questions))
+    results = []
+    for rows in np.split(order, np.cumsum(np.bincount(questions))[:-1]):
+        if dev.labels[rows].any():
+            ranked = rows.tolist()
+            grades = dict(zip(ranked, dev.labels[rows].tolist(), strict=True))
+            results.append(
+                [metrics.average_precision(ranked, grades), metrics.reciprocal_rank(ranked, grades)]
+            )
+    return dict(zip(("map", "mrr"), np.mean(results, axis=0).tolist(), strict=True))
+
+
+def _judge_search(method: Method[Any], dev: Examples) -> Verdict:
+    """Search all the documents. Each query's best right hit and best wrong hit show where to cut."""
+    queries = list(dict.fromkeys(dev.a))
+    queries = queries[:: len(queries) // _MOST_DEV_QUERIES + 1]
+    pairing = Pairing(method, queries, dev.corpus, searching=True)
+    number_of = dict(zip(dev.corpus, pairing.right.tolist(), strict=True))
+    grades: dict[str, dict[int, float]] = {query: {} for query in queries}
+    for query, document, grade in zip(dev.a, dev.b, dev.labels.tolist(), strict=True):
+        if query in grades:
+            grades[query][number_of[document]] = grade
+    found = pairing.neighbours(pairing.left, pairing.texts.documents, _DEPTH, 0)
+    hits = Hits.joined([part for _, part in found]).best(_DEPTH)
+    rankings: list[dict[int, float]] = [{} for _ in queries]
+    for query, document, closeness in zip(*(column.tolist() for column in hits), strict=True):
+        rankings[query][document] = min(closeness, 1)
+    gains, marked = [], []
+    for ranking, graded in zip(rankings, grades.values(), strict=True):
+        gains.append(metrics.ndcg_at(_DEPTH, list(ranking), graded))
+        best = {document in graded: score for document, score in reversed(ranking.items())}
+        marked += [(score, is_right) for is_right, score in best.items()]
+    scores, targets = np.array(marked, np.float64).reshape(-1, 2).T
+    return Verdict({f"ndcg@{_DEPTH}": float(np.mean(gains))}, scores, targets)
+
+
+def thresholds_from(scores: Floats, targets: Floats, usual: Thresholds) -> Thresholds:
+    """`same` has the best balanced accuracy, as does `related` on ratings; else it keeps 95% of true pairs.
+
+    A table holds far more false pairs than dev does, so `match` and `dedupe` also shut out 95% of those.
+    """
+    truth = targets >= SAME_FROM - 1e-9
+    if truth.all() or not truth.any():
+        return usual
+    same, related = _balanced_cut(scores, truth), targets >= _RELATED_FROM
+    has_middle = (related != truth).any() and not related.all()
+    lower = _balanced_cut(scores, related) if has_middle else np.quantile(scores[truth], 0.05)
+    cuts = max(same, np.quantile(scores[~truth], 0.95)), same, min(lower, same)
+    strict, same, lower = np.clip(np.round(cuts, 3), 0.001, 1).tolist()
+    return Thresholds(match=strict, one_to_one=same, dedupe=strict, same=same, related=lower)
+
+
+def _balanced_cut(scores: Floats, truth: Flags) -> float:
+    levels = np.unique(scores)
+    cuts = (levels + np.append(levels[0], levels[:-1])) / 2
+    below = [np.searchsorted(np.sort(side), cuts) / len(side) for side in (scores[~truth], scores[truth])]
+    return float(cuts[np.argmax(below[0] - below[1])])

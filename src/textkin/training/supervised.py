@@ -1,0 +1,147 @@
+"""Training on pairs, for every model: hold some out or cross-validate, stop early, and record the run."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from os import fspath
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from textkin.methods.base import Method
+from textkin.methods.examples import Examples
+from textkin.methods.neural.base import Neural
+from textkin.methods.neural.lesson import Lesson
+from textkin.methods.registry import load
+from textkin.support.errors import TextkinError
+from textkin.support.notices import muted, note
+from textkin.training.dev_data import (
+    Verdict,
+    can_judge,
+    folds_of,
+    judge,
+    parted,
+    split_off_dev,
+    thresholds_from,
+)
+from textkin.training.examples import read_examples
+from textkin.training.train import Request
+from textkin.training.trainer import History, choose_device, fit, seeded
+
+#: Makes a new network for these examples. With --folds it is called several times.
+Plan = Callable[[Examples, torch.device], Lesson[Any]]
+
+
+class _Run(NamedTuple):
+    method: Method[Any]
+    history: History
+    verdict: Verdict | None
+
+
+def learn(request: Request, plan: Plan, settings: Mapping[str, Any]) -> Method[Any]:
+    """The trained method, with thresholds chosen on held-out pairs. `settings` are for its record."""
+    device = choose_device(request.device or "auto")
+    examples, dev = read_examples(request)
+    record: dict[str, Any] = {"data": examples.name, "kind": examples.kind}
+
+    def run(train: Examples, dev: Examples | None, label: str, last_epoch: int | None = None) -> _Run:
+        with seeded(request.seed):
+            lesson = plan(train, device)
+
+            def figure() -> float:
+                assert dev is not None
+                return next(iter(judge(lesson.current(), dev, lesson).figures.values()))
+
+            steps = lesson.network, lesson.optimisers, lesson.batches, lesson.loss
+            schedule = replace(lesson.schedule, seed=request.seed)
+            history = fit(*steps, schedule, dev=figure if dev else None, label=label, last_epoch=last_epoch)
+            with torch.no_grad():
+                method = (lesson.finish or lesson.current)()
+                verdict = judge(method, dev, lesson) if dev else None
+            lesson.network.cpu()
+        return _Run(method, history, verdict)
+
+    if request.folds is None:
+        if dev is None:
+            examples, dev = split_off_dev(examples, request.seed)
+        method, history, verdict = run(examples, dev, f"Training {request.name}")
+        verdicts = [verdict] if verdict else []
+        record |= {"dev": dev.name, "dev_pairs": len(dev)}
+    else:
+        verdicts, kept_epochs = [], []
+        for number, (train, held_out) in enumerate(_folds(examples, request.folds, request.seed), 1):
+            _, history, verdict = run(train, held_out, f"Fold {number} of {request.folds}")
+            verdicts += [verdict] if verdict else []
+            kept_epochs.append(history.kept_epoch)
+        method, history, _ = run(
+            examples, None, "Training on all the pairs", math.ceil(np.median(kept_epochs))
+        )
+        record |= {"folds": [_rounded(verdict.figures) for verdict in verdicts]}
+
+    scores, targets = (np.concatenate([verdict[part] for verdict in verdicts]) for part in (1, 2))
+    method.thresholds = thresholds_from(scores, targets, method.thresholds)
+    figures = {name: float(np.mean([v.figures[name] for v in verdicts])) for name in verdicts[0].figures}
+    method.training = record | {
+        "pairs": len(examples),
+        "settings": dict(settings),
+        "vectors": [fspath(source) for source in request.vectors],
+        "init": None if request.init is None else fspath(request.init),
+        "seed": request.seed,
+        "figures": _rounded(figures),
+        "history": asdict(history) | {"dev_figures": list(map(_finite, history.dev_figures))},
+    }
+    where = "On dev" if request.folds is None else f"Mean of {request.folds} folds"
+    shown = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
+    note(f"Kept epoch {history.kept_epoch}. {where}: {shown}.")
+    return method
+
+
+def _folds(examples: Examples, count: int, seed: int) -> list[tuple[Examples, Examples]]:
+    folds = folds_of(examples, min(count, len(examples)), seed)
+    sides = [parted(examples, folds == fold) for fold in range(folds.max() + 1)]
+    if len(sides) < count or not all(can_judge(side) for both in sides for side in both):
+        raise TextkinError(
+            f"{examples.name} is too small for {count} folds, since each needs two kinds of label and keeps "
+            "pairs that share a text together. Ask for fewer, or label more pairs."
+        )
+    return sides
+
+
+def _finite(value: float) -> float | None:
+    """JSON has no NaN."""
+    return round(value, 6) if math.isfinite(value) else None
+
+
+def _rounded(figures: Mapping[str, float]) -> dict[str, float | None]:
+    return {name: _finite(value) for name, value in figures.items()}
+
+
+def starting_model(request: Request) -> Method[Any] | None:
+    """The model that --init names, which must be a trained one of the kind being trained."""
+    if request.init is None:
+        return None
+    with muted():
+        start = load(request.init)
+    if start.name != request.name or not start.fitted:
+        raise TextkinError(
+            f"--init {fspath(request.init)} is not a trained {request.name} model. "
+            f"Name a folder written by `textkin train {request.name}`."
+        )
+    return start
+
+
+def train_neural(request: Request) -> Method[Any]:
+    """Train any `Neural`. With --init, settings that are not given are the starting model's."""
+    start = starting_model(request)
+    if start is not None and request.vectors:
+        raise TextkinError("The model in --init has its own word vectors. Leave out --vectors.")
+    settings = {**(start.settings.as_dict() if start else {}), **request.settings}
+
+    def plan(examples: Examples, device: torch.device) -> Lesson[Any]:
+        method = load(request.name, **settings)
+        assert isinstance(method, Neural)
+        assert start is None or isinstance(start, Neural)
+        return method._begin(examples, request.vectors, start, device)
+
+    return learn(request, plan, load(request.name, **settings).settings.as_dict())
