@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import subprocess
 import sys
 from decimal import Decimal
@@ -20,14 +21,25 @@ TABLE = {"id": [1, 2], "text": ["red", "蓝"]}
         '{"id": 1, "text": "red"}\n\n{"id": 2, "text": "蓝"}\n',
         '[{"id": 1, "text": "red"}, {"text": "\\u84dd", "id": 2}]',
         '{\n "id": 1,\n "text": "red"\n}\n{\n "id": 2,\n "text": "蓝"\n}',
-        '{"count": 2, "data": [{"id": 1, "text": "red"}, {"id": 2, "text": "蓝"}]}',
-        '{"id": [1, 2], "text": ["red", "蓝"]}',
+        '{"count": 2,\n "data": [{"id": 1, "text": "red"}, {"id": 2, "text": "蓝"}]}',
+        '{"id": [1, 2],\n "text": ["red", "蓝"]}',
         '[["id", "text"], [1, "red"], [2, "蓝"]]',
     ],
 )
 @pytest.mark.parametrize("name", ["in.json", "in.jsonl", "in"])
 def test_json_shapes(read, text, name):
     assert read(text, name) == TABLE
+
+
+@pytest.mark.parametrize("cell", [[{}], [{"k": 1}], [1, 2], {"k": 1}])
+def test_the_only_line_of_json_lines_is_a_row_whatever_it_holds(read, said, cell):
+    assert read(json.dumps({"a": cell, "b": cell}), "in.jsonl") == {"a": [cell], "b": [cell]}
+    assert "name the file .json" in said.warnings
+
+
+def test_a_json_object_on_one_line_may_wrap_the_table(read):
+    assert read(json.dumps(TABLE), "in.json") == TABLE
+    assert read('{"count": 1, "data": [{"id": 1}]}', "in.json") == {"id": [1]}
 
 
 def test_json_loses_nothing(read):

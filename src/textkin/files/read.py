@@ -17,7 +17,8 @@ from textkin.support.notices import note, warn
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+_JSON_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES)
 _OTHER_FORMATS = {
     rb"%PDF-\d": "a PDF document",
     rb"BZh\d1AY&SY": "a bzip2 archive",
@@ -62,7 +63,7 @@ def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = DE
     if suffix in (*DELIMITER_OF_SUFFIX, *_JSON_SUFFIXES):
         text = _without_code_fence(text, source)
     if options.delimiter is None and (suffix in _JSON_SUFFIXES or looks_like_json(text)):
-        return checked(parse_json(text, source, options.header))
+        return checked(parse_json(text, source, options.header, named_lines=suffix in _JSON_LINES_SUFFIXES))
     # Many programs export delimited text under the name .xls.
     if suffix in _WORKBOOK_SUFFIXES:
         suffix = ".tsv"

@@ -28,15 +28,20 @@ def looks_like_json(text: str) -> bool:
         return False
 
 
-def parse_json(text: str, source: str, header: bool | None) -> Table:
-    """A table from a JSON array, an object that holds one, or a run of JSON values such as JSON Lines."""
+def parse_json(text: str, source: str, header: bool | None, *, named_lines: bool = False) -> Table:
+    """A table from a JSON array, an object that holds one, or a run of JSON values such as JSON Lines.
+
+    In a file that is `named_lines`, an object on one line is a row, whatever it holds.
+    """
     values = _values(_without_lone_surrogates(text, source), source)
     if len(values) == 1:
         only = values[0]
         if isinstance(only, list):
             values = only
         elif isinstance(only, dict) and not _is_one_record(only):
-            return _from_object(only, source)
+            if not named_lines or "\n" in text.strip():
+                return _from_object(only, source)
+            warn(f"Read the only line of {source} as one row. If it wraps a table, name the file .json.")
     return _from_values(values, source, header)
 
 
