@@ -15,7 +15,7 @@ from textkin.methods.neural.base import Neural
 from textkin.methods.neural.lesson import Lesson
 from textkin.methods.registry import load
 from textkin.support.errors import TextkinError
-from textkin.support.notices import muted, note
+from textkin.support.notices import muted, note, warn
 from textkin.training.dev_data import (
     Verdict,
     can_judge,
@@ -44,6 +44,7 @@ def learn(request: Request, plan: Plan, settings: Mapping[str, Any]) -> Method[A
     device = choose_device(request.device or "auto")
     examples, dev = read_examples(request)
     record: dict[str, Any] = {"data": examples.name, "kind": examples.kind}
+    before: list[dict[str, float]] = []
 
     def run(train: Examples, dev: Examples | None, label: str, last_epoch: int | None = None) -> _Run:
         with seeded(request.seed):
@@ -53,6 +54,9 @@ def learn(request: Request, plan: Plan, settings: Mapping[str, Any]) -> Method[A
                 assert dev is not None
                 return next(iter(judge(lesson.current(), dev, lesson).figures.values()))
 
+            if lesson.pretrained and dev:
+                with torch.no_grad():
+                    before.append(judge(lesson.current(), dev, lesson).figures)
             steps = lesson.network, lesson.optimisers, lesson.batches, lesson.loss
             schedule = replace(lesson.schedule, seed=request.seed)
             history = fit(*steps, schedule, dev=figure if dev else None, label=label, last_epoch=last_epoch)
@@ -94,7 +98,21 @@ def learn(request: Request, plan: Plan, settings: Mapping[str, Any]) -> Method[A
     where = "On dev" if request.folds is None else f"Mean of {request.folds} folds"
     shown = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
     note(f"Kept epoch {history.kept_epoch}. {where}: {shown}.")
+    if before:
+        method.training["figures_before"] = _compare_with_start(before, figures)
     return method
+
+
+def _compare_with_start(before: list[dict[str, float]], after: dict[str, float]) -> dict[str, float | None]:
+    start = {name: float(np.mean([figures[name] for figures in before])) for name in after}
+    note("Before training: " + ", ".join(f"{name} {value:.4f}" for name, value in start.items()) + ".")
+    deciding = next(iter(after))
+    if after[deciding] < start[deciding]:
+        warn(
+            f"Training lowered the held-out {deciding}, so the model that it began from may serve better. "
+            "Give more pairs, check their labels, or lower the setting rate."
+        )
+    return _rounded(start)
 
 
 def _folds(examples: Examples, count: int, seed: int) -> list[tuple[Examples, Examples]]:

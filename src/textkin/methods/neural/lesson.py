@@ -58,3 +58,5 @@ class Lesson(Generic[Batch]):
     finish: Callable[[], Method[Any]] | None = None
     #: The closeness of dev pairs, for a model that reads more of them than their texts.
     closeness: Callable[[Examples], Floats] | None = None
+    #: Whether it scores well before any training, so that the result is compared with its start.
+    pretrained: bool = False
