@@ -66,7 +66,7 @@ def binary_trial(task: BinaryPairs, method: Method[Any], plan: Plan) -> Trial:
             "recall": agreement.recall,
             "spearman": metrics.pearson(metrics.ranks(ranked), true),
         }
-        if method.name == "tuned":  # no other score claims to be a probability
+        if method.calibrated:
             found["ece"] = metrics.expected_calibration_error(true, scores[sample])
         return found
 

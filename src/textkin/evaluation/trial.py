@@ -36,7 +36,7 @@ class Plan:
         """The threshold and where it comes from, unless one has to be chosen."""
         if self.threshold is not None:
             return self.threshold, "given"
-        return (getattr(method.thresholds, job), "the tuned model") if method.name == "tuned" else None
+        return (getattr(method.thresholds, job), "the tuned model") if method.calibrated else None
 
 
 @dataclass(frozen=True)

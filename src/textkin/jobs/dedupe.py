@@ -149,7 +149,7 @@ def dedupe(
         if comparison.space.caveat and not comparison.space.mutual:
             note(comparison.space.caveat)
         result = DedupeResult(comparison, threshold, keep_unique, explain, table)
-        if by_default and chosen.name != "tuned":
+        if by_default and not chosen.calibrated:
             _warn_if_loose(result._accepted.closeness, threshold)
         return result
 

@@ -54,6 +54,8 @@ class Method(ABC, Generic[SettingsType]):
     #: Whether case and punctuation matter to it, so that it needs `Texts.originals`.
     reads_original: bool = False
     symmetric: bool = True
+    #: Whether its score is a probability and its thresholds were fitted to the user's labels, as by `tune`.
+    calibrated: bool = False
     #: How a trained model was made: its data, settings and dev figures. It is saved with the model.
     training: dict[str, Any] | None = None
 

@@ -75,6 +75,7 @@ class Signatures:
 
 class Tuned(Method[Settings]):
     name = "tuned"
+    calibrated = True
     settings_type = Settings
     thresholds = Thresholds(match=0.5, one_to_one=0.5, dedupe=0.5, same=0.5, related=0.1)
 
