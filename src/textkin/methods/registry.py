@@ -64,6 +64,7 @@ _BUILT_IN = (
     Entry("jaccard", "lexical", ".lexical.sets:Jaccard", "Shared words over all words"),
     Entry("onehot", "lexical", ".lexical.onehot:OneHot", "Bags of words, unweighted"),
     Entry("edit", "lexical", ".lexical.edit:Edit", "Edits that turn one text into the other"),
+    Entry("minhash", "lexical", ".lexical.minhash:MinHash", "Shared passages of long documents"),
     Entry("hybrid", "pretrained", ".pretrained.hybrid:Hybrid", "Meaning and spelling together"),
     Entry("static", "pretrained", ".pretrained.static:Static", "Meaning, by the built-in bilingual model"),
     Entry(
@@ -100,6 +101,7 @@ _BUILT_IN = (
     Entry(
         "cilin", "taxonomy", ".taxonomy.cilin:Cilin", "Places in a Chinese thesaurus", needs="the Cilin file"
     ),
+    _neural("malstm", "malstm:Malstm", "Manhattan distance between the states of a Siamese LSTM"),
 )
 # Kinds of model that only textkin itself creates: they load from a folder, never by name.
 _SAVED_ONLY = (Entry("tuned", "tuned", ".tuned:Tuned", "A calibrated choice of methods"),)

@@ -62,9 +62,10 @@ def stems_of(words: Sequence[str]) -> list[str]:
 class Featuriser:
     """`recipe`: a word's stem and space-padded trigrams, a Chinese run's characters and their pairs.
     `word` and `char`: n-grams of those; a text shorter than n is one gram.
+    `shingle`: as `word`, but each Chinese character stands for a word.
     """
 
-    unit: Literal["recipe", "word", "char"] = "recipe"
+    unit: Literal["recipe", "word", "char", "shingle"] = "recipe"
     n: int = 1
 
     def units(self, key: str) -> list[str]:
@@ -73,10 +74,15 @@ class Featuriser:
             return key.split()
         if self.unit == "char":
             return [key] if key else []
-        words = words_of(key)
+        words = self._words(key)
         if self.n == 1 or not words:
             return words
         return [" ".join(words[at : at + self.n]) for at in range(max(len(words) - self.n + 1, 1))]
+
+    def _words(self, key: str) -> list[str]:
+        if self.unit == "word" or key.isascii():
+            return words_of(key)
+        return [word for token in key.split() for word in (token if is_unspaced(token[0]) else (token,))]
 
     def located(self, key: str) -> Iterator[tuple[int, int, int]]:
         """Every occurrence of a feature: its hash, and the span of the key that gave it."""
@@ -84,8 +90,8 @@ class Featuriser:
             for at in range(max(len(key) - self.n + 1, 1) if key else 0):
                 yield feature_hash(Kind.GRAM, key[at : at + self.n]), at, min(at + self.n, len(key))
             return
-        if self.unit == "word":
-            words = words_with_spans(key)
+        if self.unit != "recipe":
+            words = words_with_spans(key, self._words(key))
             for at, unit in enumerate(self.units(key)):
                 yield feature_hash(Kind.GRAM, unit), words[at].start, words[at : at + self.n][-1].end
             return

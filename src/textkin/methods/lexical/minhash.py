@@ -1,0 +1,47 @@
+"""Near-duplicate documents. The score is the exact Jaccard index of two texts' shingles, runs of n words or
+Chinese characters. MinHash only proposes which pairs to score, so nothing under the threshold is returned.
+"""
+
+from dataclasses import dataclass
+
+from textkin.methods.base import Thresholds
+from textkin.methods.lexical.bags import LexicalMethod
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.space import Space
+from textkin.neighbours.sparse import JaccardSpace
+from textkin.text.features import Featuriser
+
+# Below this many characters the exact join costs next to nothing.
+_CHARACTERS_WORTH_HASHING = 200_000
+
+
+@dataclass(frozen=True)
+class MinHashSettings(Settings):
+    n: int = 3
+    #: The most MinHash values for each text. More of them prune better at a low threshold.
+    permutations: int = 128
+
+    def __post_init__(self) -> None:
+        self.check_range("n", 1, 100)
+        self.check_range("permutations", 1, 4096)
+
+
+class MinHash(LexicalMethod[MinHashSettings]):
+    name = "minhash"
+    settings_type = MinHashSettings
+    thresholds = Thresholds(match=0.7, one_to_one=0.7, dedupe=0.7, same=0.7, related=0.1)
+
+    @property
+    def _featuriser(self) -> Featuriser:
+        return Featuriser("shingle", self.settings.n)
+
+    def _space(self, texts: Texts) -> Space:
+        def exact() -> Space:
+            return JaccardSpace(texts.counts(self._featuriser).rows)
+
+        if sum(map(len, texts.keys)) < _CHARACTERS_WORTH_HASHING:
+            return exact()
+        from textkin.neighbours.lsh import ShingleSpace
+
+        return ShingleSpace(texts.keys, self.settings.n, self.settings.permutations, exact)

@@ -1,0 +1,118 @@
+"""Near-duplicate documents by locality-sensitive hashing (Broder 1997; Indyk and Motwani 1998).
+
+Two sets with Jaccard index J agree on a MinHash value with probability J, so on at least one of b bands of r
+values with probability 1 - (1 - J^r)^b. Pairs that do are candidates, and each is then scored exactly.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from textkin.kernels import minhash as kernels
+from textkin.neighbours.hits import Hits, rounded
+from textkin.neighbours.space import MOST_HITS_AT_ONCE, Crowded, Finder, Space
+from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.notices import note
+from textkin.support.progress import progress
+from textkin.support.sparse import ranges, starts_of
+from textkin.support.threads import in_parallel, spans
+from textkin.text.tokens import UNSPACED_EDGES
+
+#: The least chance that a pair exactly at the threshold becomes a candidate.
+RECALL = 0.995
+_EDGES = np.array(UNSPACED_EDGES, np.uint32)
+_CHARACTERS_AT_ONCE = 500_000
+_MOST_CANDIDATES = 8 * MOST_HITS_AT_ONCE
+
+
+def bands_for(threshold: float, permutations: int) -> tuple[int, int] | None:
+    """(b, r) with the longest bands that reach `RECALL`, or None if bands of two values cannot."""
+    for rows in range(permutations, 1, -1):
+        if 1 - (1 - threshold**rows) ** (permutations // rows) >= RECALL:
+            chance = threshold**rows
+            return (1 if chance >= RECALL else math.ceil(math.log1p(-RECALL) / math.log1p(-chance))), rows
+    return None
+
+
+class ShingleSpace(Space):
+    """Keys under the Jaccard index of their shingles. `exact()` serves where bands would not prune."""
+
+    def __init__(self, keys: list[str], n: int, permutations: int, exact: Callable[[], Space]) -> None:
+        self.keys, self.n, self.permutations, self._make_exact = keys, n, permutations, exact
+        self.lengths = np.fromiter(map(len, keys), np.int64, len(keys)) + 1
+        self._band_keys: dict[tuple[int, int], Array] = {}
+
+    @cached_property
+    def _exact(self) -> Space:
+        return self._make_exact()
+
+    def _points(self, texts: Ints) -> tuple[Array, Ints, Array, int]:
+        joined = " ".join([*map(self.keys.__getitem__, texts.tolist()), ""])
+        return (
+            np.frombuffer(joined.encode("utf-32-le"), np.uint32),
+            starts_of(self.lengths[texts]),
+            _EDGES,
+            self.n,
+        )
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        out = np.empty(len(queries))
+
+        def score(first: int, last: int) -> None:
+            texts, places = np.unique([queries[first:last], documents[first:last]], return_inverse=True)
+            if self.lengths[texts].sum() > 16 * _CHARACTERS_AT_ONCE and last - first > 1:
+                score(first, (first + last) // 2)
+                score((first + last) // 2, last)
+            else:
+                kernels.jaccard_of_pairs(*self._points(texts), *places.reshape(2, -1), out[first:last])
+
+        for _ in in_parallel(lambda span: score(*span), spans(len(queries), 50_000)):
+            pass
+        return out
+
+    def _keys_of_bands(self, bands: int, rows: int) -> Array:
+        """(texts, bands). The same texts always get the same keys."""
+        if (bands, rows) in self._band_keys:
+            return self._band_keys[bands, rows]
+        note(
+            f"MinHash compares only texts that agree on one of {bands} bands of {rows} values. It misses a "
+            f"pair at the threshold with a chance of at most {1 - RECALL:.1%}, and a closer pair less often."
+        )
+        factors, offsets = np.random.default_rng(0).integers(2**32, size=(2, bands * rows), dtype=np.uint32)
+        keys, ends = np.empty((len(self.keys), bands), np.uint64), np.cumsum(self.lengths)
+        cuts = {0, *np.searchsorted(ends, np.arange(0, ends[-1], _CHARACTERS_AT_ONCE)).tolist(), len(ends)}
+
+        def sign(span: tuple[int, int]) -> int:
+            kernels.band_keys(*self._points(np.arange(*span)), factors | 1, offsets, keys[slice(*span)])
+            return span[1] - span[0]
+
+        with progress("Hashing", len(keys)) as advance:
+            for done in in_parallel(sign, list(pairwise(sorted(cuts)))):
+                advance(done)
+        return self._band_keys.setdefault((bands, rows), keys)
+
+    def finder(self, documents: Ints, threshold: float) -> Finder:
+        if (shape := bands_for(threshold, self.permutations)) is None:
+            return self._exact.finder(documents, threshold)
+        keys = self._keys_of_bands(*shape)
+        # A document's place takes the low bits of its keys, so that one plain sort groups the buckets.
+        place_bits = np.uint64(2 ** len(documents).bit_length() - 1)
+        places = np.arange(len(documents), dtype=np.uint64)
+        buckets = np.sort((keys[documents] & ~place_bits) | places[:, None], axis=None)
+
+        def find(queries: Ints, k: int | None, before: Ints | None) -> Hits:
+            wanted = keys[queries] & ~place_bits
+            limits = np.uint64(len(documents)) if before is None else before.astype(np.uint64)[:, None]
+            firsts = np.searchsorted(buckets, wanted).ravel()
+            sizes = np.searchsorted(buckets, wanted | limits).ravel() - firsts
+            if sizes.sum() > _MOST_CANDIDATES and len(queries) > 1:
+                raise Crowded
+            asking = np.repeat(np.arange(wanted.size) // wanted.shape[1], sizes)
+            found = (buckets[ranges(firsts, sizes)] & place_bits).astype(np.int64)
+            asking, found = np.divmod(np.unique(asking * len(documents) + found), len(documents))
+            return Hits(asking, found, rounded(self.raw(queries[asking], documents[found])))
+
+        return find
