@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 import textkin
-from textkin.cli import compare, data, evaluate, methods, tables, topics, train, tune, words
+from textkin.cli import compare, data, evaluate, methods, serve, tables, topics, train, tune, words
 from textkin.support.errors import TextkinError
 from textkin.support.notices import logger
 from textkin.support.progress import show_progress
@@ -49,6 +49,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "tune": tune.tune,
     "train": train.train,
     "topics": topics.topics,
+    "serve": serve.serve,
     "methods": methods.methods,
 }
 for name, command in _COMMANDS.items():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NamedTuple
 
 from textkin.support.errors import TextkinError
 
@@ -12,7 +13,12 @@ _READING_OPTION = re.compile(r"--(?:no-)?(?:encoding|delimiter|header|quotes|she
 logger = logging.getLogger("textkin")
 _muted: ContextVar[bool] = ContextVar("muted", default=False)
 _advice: ContextVar[str] = ContextVar("advice", default="")
-_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_collected: ContextVar["Notices | None"] = ContextVar("collected", default=None)
+
+
+class Notices(NamedTuple):
+    notes: list[str]
+    warnings: list[str]
 
 
 def _advised(message: str) -> str:
@@ -20,10 +26,10 @@ def _advised(message: str) -> str:
 
 
 def _tell(level: int, message: str) -> None:
-    if (messages := _collected.get()) is None:
+    if (notices := _collected.get()) is None:
         logger.log(level, _advised(message))
     else:
-        messages.append(_advised(message))
+        (notices.notes if level == logging.INFO else notices.warnings).append(_advised(message))
 
 
 def note(message: str) -> None:
@@ -53,12 +59,12 @@ def muted() -> Iterator[None]:
 
 
 @contextmanager
-def collected() -> Iterator[list[str]]:
+def collected() -> Iterator[Notices]:
     """Gather notes and warnings instead of logging them, for a user who is not at this terminal."""
-    messages: list[str] = []
-    token = _collected.set(messages)
+    notices = Notices([], [])
+    token = _collected.set(notices)
     try:
-        yield messages
+        yield notices
     finally:
         _collected.reset(token)
 

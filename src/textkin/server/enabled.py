@@ -1,0 +1,66 @@
+"""The methods that the operator enabled. A request picks one by its name, which is only ever a key here."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textkin.jobs.compare import compare
+from textkin.methods.base import Method
+from textkin.methods.registry import DEFAULTS, find_entry, load
+from textkin.support.errors import TextkinError, listing
+from textkin.support.notices import collected
+
+_WITHOUT_SET_UP = ("hybrid", "static", "tfidf", "bm25", "ngram", "jaccard", "onehot", "edit")
+_SAMPLES = "where is my parcel", "快递到哪里了"
+
+
+class EnabledMethods:
+    def __init__(self, specs: Sequence[str]) -> None:
+        self.by_name: dict[str, Method[Any]] = {}
+        for given in specs or _WITHOUT_SET_UP:
+            name, spec = _named(given)
+            if name in self.by_name:
+                raise TextkinError(
+                    f"Two methods are called {name!r}. Give one another name, as in --method {name}2={spec}."
+                )
+            self.by_name[name] = load(spec)
+        #: The methods that give embeddings, and the length of each one's.
+        self.widths: dict[str, int] = {}
+        self._try_each()
+        #: For each job, the name that a request means when it gives none.
+        self.defaults = dict.fromkeys(DEFAULTS, next(iter(self.by_name))) if specs else dict(DEFAULTS)
+        self.defaults["embed"] = next(iter(self.widths), "")
+
+    def _try_each(self) -> None:
+        """Any download, loading or missing file happens now, at the operator's terminal."""
+        with collected():
+            for name, method in self.by_name.items():
+                compare(*_SAMPLES, method, explain=True)
+                # An unfitted method would give a text another vector in every request.
+                if method.fitted and method.encodes:
+                    try:
+                        vectors = method.encode(_SAMPLES)
+                    except TextkinError:  # a tuned blend, which has no vectors of its own
+                        continue
+                    if isinstance(vectors, np.ndarray):
+                        self.widths[name] = vectors.shape[1]
+
+    def pick(self, name: str | None, job: str) -> tuple[str, Method[Any]]:
+        name = self.defaults[job] if name is None else name
+        if name not in self.by_name:
+            raise TextkinError(
+                f"The method {name[:80]!r} is not enabled on this server. Choose from: "
+                f"{listing(self.by_name)}. The operator enables others with --method."
+            )
+        return name, self.by_name[name]
+
+
+def _named(given: str) -> tuple[str, str]:
+    """A name never shows settings or a whole path, which may say where things lie on the server."""
+    if (renamed := re.fullmatch(r"([\w.-]+)=(.+)", given)) and not Path(given).is_dir():
+        return renamed[1], renamed[2]
+    entry = find_entry(given.partition(":")[0].strip().lower())
+    return entry.name if entry else Path(given).resolve().name, given

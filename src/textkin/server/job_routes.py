@@ -1,0 +1,116 @@
+"""POST /compare, /match and /dedupe."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+from starlette.responses import Response
+
+import textkin
+from textkin.server import routing as shared
+from textkin.server import sizes
+from textkin.server.routing import Body, Reply, example, new_router
+from textkin.server.service import Service
+
+
+class CompareRequest(Body):
+    model_config = example(a="How do I cancel my broadband?", b="我想把宽带退了")
+    a: str
+    b: str
+    method: str | Annotated[list[str], Field(min_length=1, max_length=100)] | None = Field(
+        None, description="One or more of the enabled methods."
+    )
+    explain: shared.Explain = False
+
+
+class Similarity(BaseModel):
+    method: str
+    score: float
+    raw: float | None
+    verdict: Literal["same", "related", "different"]
+    conflict: shared.Conflict
+    explanation: dict[str, Any] | None = None
+
+
+class CompareReply(Reply):
+    results: list[Similarity]
+
+
+class _LinkRequest(Body):
+    on: shared.On = None
+    id: shared.IdColumn = None
+    block_on: shared.Columns = None
+    method: shared.MethodName = None
+    threshold: shared.Threshold = None
+    strict: shared.Strict = False
+    explain: shared.Explain = False
+
+
+class MatchRequest(_LinkRequest):
+    model_config = example(
+        left=["Jon Reed", "蓝湾电子"], right=["John Reed", "深圳蓝湾电子公司"], threshold=0.4
+    )
+    left: shared.Rows
+    right: shared.Rows
+    right_on: shared.Columns = None
+    right_id: shared.IdColumn = None
+    right_block_on: shared.Columns = None
+    k: int = Field(1, ge=1, description="Matches for each left row.")
+    one_to_one: bool = False
+
+
+class DedupeRequest(_LinkRequest):
+    model_config = example(rows=[{"id": "7", "name": "blue mug"}, {"id": "9", "name": "Blue mug!"}])
+    rows: shared.Rows
+    keep_unique: bool = Field(False, description="Return only the rows to keep.")
+
+
+class TableReply(Reply):
+    results: list[dict[str, Any]] = Field(description="The rows that the command of the same name writes.")
+    method: str
+    threshold: float
+    summary: str
+
+
+def job_routes(service: Service) -> APIRouter:
+    router, limits = new_router(), service.limits
+
+    def table_reply(result: textkin.MatchResult | textkin.DedupeResult, name: str) -> dict[str, Any]:
+        rows = result.to_dicts()
+        sizes.check_reply(limits, rows)
+        summary = service.public(result.summary)
+        return {"results": rows, "method": name, "threshold": result.threshold, "summary": summary}
+
+    @router.post("/compare", response_model=CompareReply)
+    async def compare(request: CompareRequest) -> Response:
+        """Score two texts and say whether they are the same."""
+        sizes.check_texts(limits, [request.a, request.b], request.explain)
+        names = request.method if isinstance(request.method, list) else [request.method]
+        methods = dict(service.methods.pick(name, "compare") for name in names)
+
+        def work() -> dict[str, Any]:
+            found = textkin.compare(request.a, request.b, list(methods.values()), explain=request.explain)
+            return {"results": [r.to_dict() | {"method": n} for r, n in zip(found, methods, strict=True)]}
+
+        return await service.reply("texts", work)
+
+    @router.post("/match", response_model=TableReply)
+    async def match(request: MatchRequest) -> Response:
+        """Match the rows of one table to those of another."""
+        sizes.check_rows(limits, "left", request.left, request.explain)
+        sizes.check_rows(limits, "right", request.right, request.explain)
+        sizes.check_hits(limits, len(request.left) * min(request.k, len(request.right)))
+        name, method = service.methods.pick(request.method, "match")
+        options = dict(request) | {"method": method}
+        return await service.reply("tables", lambda: table_reply(textkin.match(**options), name))
+
+    @router.post("/dedupe", response_model=TableReply)
+    async def dedupe(request: DedupeRequest) -> Response:
+        """Group the rows that say the same thing."""
+        sizes.check_rows(limits, "rows", request.rows, request.explain)
+        name, method = service.methods.pick(request.method, "dedupe")
+        options = dict(request) | {"method": method}
+        rows = options.pop("rows")
+        return await service.reply("tables", lambda: table_reply(textkin.dedupe(rows, **options), name))
+
+    return router

@@ -1,0 +1,43 @@
+"""JSON replies, and the one shape of every error, which OpenAI's clients also read."""
+
+import json
+import re
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+_OPTION = re.compile(
+    r"(?<![\w'-])--((?:right-)?(?:on|id|block-on)|threshold|strict|encoding|delimiter|sheet|(?:no-)?header)\b"
+)
+# Not `HTTPStatus.phrase` throughout, whose wording for these two depends on the version of Python.
+_ERROR_TYPES = {413: "too_large", 422: "invalid_request"}
+
+
+class Refusal(HTTPException):
+    """A request that is turned down with a status of its own. Any other `TextkinError` gives 400."""
+
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(status, message, headers)
+
+
+def busy(message: str) -> Refusal:
+    return Refusal(503, message, {"Retry-After": "1"})
+
+
+def in_field_names(message: str) -> str:
+    """The jobs word their advice for the command line: `--right-on` is `right_on` here."""
+    return _OPTION.sub(lambda option: f"`{option[1].removeprefix('no-').replace('-', '_')}`", message)
+
+
+def json_reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    # A lone surrogate becomes \udxxx, which is also how JSON spells it.
+    return Response(text.encode("utf-8", "backslashreplace"), status, headers, "application/json")
+
+
+def error_reply(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    kind = _ERROR_TYPES.get(status) or HTTPStatus(status).phrase.lower().replace(" ", "_")
+    return json_reply({"error": {"message": message, "type": kind}}, status, headers)

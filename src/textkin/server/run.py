@@ -1,0 +1,63 @@
+"""Listen, load, and serve until stopped."""
+
+import errno
+import gc
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+
+from textkin.server.app import create_app
+from textkin.server.settings import Settings, is_loopback
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note, warn
+
+_SECONDS_TO_FINISH = 10
+# Longer than the common proxies keep an idle connection, so that they never reuse a closed one.
+_SECONDS_KEPT_ALIVE = 75
+
+
+def serve(settings: Settings, index_path: Path | None) -> None:
+    with ExitStack() as stack:
+        listener = stack.enter_context(bound_socket(settings))  # first, since loading can take a while
+        app = create_app(settings, None)
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        note(f"Serving on http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops it).")
+        if not is_loopback(settings.host):
+            warn("This is plain HTTP. Beyond a trusted network, put a proxy with TLS in front.")
+        # The command line hardly collects cycles at all, which a long-lived process must.
+        gc.freeze()
+        gc.set_threshold(5000)
+        http_server(app).run([listener])
+
+
+def http_server(app: FastAPI) -> uvicorn.Server:
+    return uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=_SECONDS_KEPT_ALIVE,
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+    )
+
+
+def bound_socket(settings: Settings) -> socket.socket:
+    host = "127.0.0.1" if settings.host.lower() == "localhost" else settings.host
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        server = socket.create_server((host, settings.port), family=family)
+    except (OSError, TypeError) as error:
+        in_use = getattr(error, "errno", None) == errno.EADDRINUSE
+        reason = "another program has that port" if in_use else str(error)
+        raise TextkinError(
+            f"Cannot listen on {settings.host} port {settings.port}: {reason}. "
+            f"Choose another with --port{'' if in_use else ' or --host'}."
+        ) from error
+    # asyncio turns off Nagle's delay, 40 ms a reply, only for sockets that name their protocol.
+    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, server.detach())

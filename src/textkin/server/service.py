@@ -1,0 +1,65 @@
+"""What the routes share: the operator's choices, the index, and the threads that do the work."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from starlette.responses import Response
+
+from textkin.server.enabled import EnabledMethods
+from textkin.server.replies import in_field_names, json_reply
+from textkin.server.settings import Settings
+from textkin.support.notices import Notices, collected
+from textkin.support.threads import thread_count, using_threads
+
+if TYPE_CHECKING:
+    from textkin import Index
+
+Output = TypeVar("Output")
+#: Each kind of work has threads of its own, so that a long dedupe never holds up a search.
+Lane = Literal["texts", "tables", "search", "write"]
+
+
+class Service:
+    def __init__(self, settings: Settings, index: "Index | None") -> None:
+        self.settings, self.limits, self.index = settings, settings.limits, index
+        with using_threads(settings.threads):
+            self.threads = thread_count()
+            self.methods = EnabledMethods(settings.methods)
+        sizes: dict[Lane, int] = {"texts": self.threads, "tables": 2, "search": self.threads, "write": 1}
+        self._pools = {lane: ThreadPoolExecutor(size, f"textkin-{lane}") for lane, size in sizes.items()}
+
+    async def run(self, lane: Lane, work: Callable[[], Output]) -> Output:
+        def limited() -> Output:
+            # Searches already run side by side, one to a core.
+            with using_threads(1 if lane == "search" else self.threads):
+                return work()
+
+        return await asyncio.get_running_loop().run_in_executor(self._pools[lane], limited)
+
+    async def reply(self, lane: Lane, work: Callable[[], dict[str, Any]]) -> Response:
+        """The work's fields, with the notes and warnings that the command line would have printed."""
+
+        def with_notices() -> Response:
+            with collected() as notices:
+                content = work()
+            return json_reply(content | self.public_notices(notices))
+
+        return await self.run(lane, with_notices)
+
+    def public_notices(self, notices: Notices) -> dict[str, list[str]]:
+        return {kind: list(dict.fromkeys(map(self.public, said))) for kind, said in notices._asdict().items()}
+
+    def public(self, message: str) -> str:
+        """A job's message in the client's terms. Settings, which may hold paths, give way to names."""
+        methods = self.methods.by_name
+        for name in sorted(methods, key=lambda name: -len(methods[name].spec)):
+            if ":" in methods[name].spec:
+                message = message.replace(methods[name].spec, name)
+        return in_field_names(message)
+
+    def close(self) -> None:
+        """A write that has begun is finished. Other work is abandoned, since nobody waits for it."""
+        for lane, pool in self._pools.items():
+            pool.shutdown(wait=lane == "write", cancel_futures=True)

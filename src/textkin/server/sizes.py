@@ -1,0 +1,56 @@
+"""Limits on what a request asks for, checked before the work and refused with 413."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from textkin.server.replies import Refusal
+from textkin.server.settings import Limits
+
+# Aligning words takes memory in the square of a text's length.
+LONGEST_EXPLAINED = 10_000
+# The limits below follow the operator's, as multiples of the batch and of the body.
+_CELLS_PER_ROW, _HITS_PER_ROW, _REPLY_PER_BODY = 100, 10, 8
+
+
+def _check(size: int, limit: int, counted: str, option: str, remedy: str = "Split it into parts.") -> None:
+    if size > limit:
+        raise Refusal(413, f"{counted.format(f'{size:,}')}, and the limit is {limit:,} ({option}). {remedy}")
+
+
+def _texts_in(rows: Iterable[Any]) -> Iterator[str]:
+    for row in rows:
+        for cell in row.values() if isinstance(row, dict) else (row,):
+            if isinstance(cell, str):
+                yield cell
+
+
+def check_texts(limits: Limits, rows: Iterable[Any], explain: bool = False) -> None:
+    longest = max(map(len, _texts_in(rows)), default=0)
+    _check(longest, limits.text, "A text has {} characters", "--max-text")
+    if explain:
+        _check(
+            longest, LONGEST_EXPLAINED, "A text has {} characters", "for explaining", "Leave out `explain`."
+        )
+
+
+def check_rows(limits: Limits, field: str, rows: Sequence[Any], explain: bool = False) -> None:
+    """`rows` are texts or objects. Objects with different keys make a table of every key by every row."""
+    _check(len(rows), limits.batch, f"`{field}` has {{}} items", "--max-batch")
+    cells = len(rows) * len({name for row in rows if isinstance(row, dict) for name in row})
+    _check(cells, _CELLS_PER_ROW * limits.batch, f"`{field}` has {{}} cells", "set by --max-batch")
+    check_texts(limits, rows, explain)
+
+
+def check_sheet(limits: Limits, rows: int) -> None:
+    _check(rows, limits.rows, "The file has {} rows", "--max-rows", "`textkin dedupe` takes larger files.")
+
+
+def check_hits(limits: Limits, hits: int) -> None:
+    remedy = "Lower `k`, or split the request."
+    _check(hits, _HITS_PER_ROW * limits.batch, "The reply could have {} hits", "set by --max-batch", remedy)
+
+
+def check_reply(limits: Limits, rows: Iterable[Any]) -> None:
+    """One long text can be the hit of every query, so a small request may ask for gigabytes."""
+    size = sum(map(len, _texts_in(rows)))
+    _check(size, _REPLY_PER_BODY * limits.body, "The reply would have {} characters", "set by --max-body")

@@ -1,0 +1,58 @@
+"""Real servers on a thread of the test process, always on loopback."""
+
+import threading
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+httpx = pytest.importorskip("httpx")
+pytest.importorskip("fastapi")
+pytest.importorskip("uvicorn")
+
+from textkin.server.app import create_app  # noqa: E402
+from textkin.server.run import bound_socket, http_server  # noqa: E402
+from textkin.server.settings import Settings  # noqa: E402
+
+
+@contextmanager
+def running(index=None, **choices):
+    settings = Settings(host="127.0.0.1", port=0, threads=1, **choices)
+    with bound_socket(settings) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server = http_server(create_app(settings, index))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            with httpx.Client(base_url=address, timeout=300, trust_env=False, verify=False) as client:
+                client.get("/health").raise_for_status()
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="session")
+def client():
+    """A server with no index and the default settings."""
+    with running() as started:
+        yield started
+
+
+@pytest.fixture
+def serve():
+    """Start a server with these settings, and give its client."""
+    with ExitStack() as stack:
+        yield lambda index=None, methods=("tfidf",), **choices: stack.enter_context(
+            running(index, methods=methods, **choices)
+        )
+
+
+@pytest.fixture
+def refusal():
+    """Check a reply's status, and give its message."""
+
+    def message(reply, status):
+        assert reply.status_code == status, reply.text
+        return reply.json()["error"]["message"]
+
+    return message

@@ -1,0 +1,142 @@
+import json
+
+import pytest
+
+import textkin
+
+MUGS = [{"id": 7, "name": "blue mug"}, {"id": 8, "name": "blue mug"}, {"id": 9, "name": "Blue mug!"}]
+JSON = {"Content-Type": "application/json"}
+
+
+def results(client, path, **body):
+    reply = client.post(path, json=body)
+    assert reply.status_code == 200, reply.text
+    return reply.json()["results"]
+
+
+def test_compare_gives_what_the_job_gives_for_every_enabled_method(client):
+    methods = list(client.get("/info").json()["methods"])
+    a, b = "cheap flights to Oslo", "low-cost flights to Bergen"
+    expected = [found.to_dict() for found in textkin.compare(a, b, methods, explain=True)]
+    assert len(methods) == 8
+    assert results(client, "/compare", a=a, b=b, method=methods, explain=True) == json.loads(
+        json.dumps(expected)
+    )
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ("請問如何辦理退貨", "请问如何办理退货", {"method": "hybrid", "score": 1.0, "verdict": "same"}),
+        ("fresh bread", "", {"score": 0.0, "raw": None}),
+        ("可以退款", "不可以退款", {"conflict": "negation"}),
+        ("转账500元", "转账5000元", {"conflict": "number"}),
+    ],
+)
+def test_compare(client, a, b, expected):
+    [found] = results(client, "/compare", a=a, b=b)
+    assert expected.items() <= found.items()
+
+
+def test_dedupe_gives_every_row_back(client):
+    rows = results(client, "/dedupe", rows=MUGS)
+    assert rows == textkin.dedupe(MUGS).to_dicts()
+    assert [(row["id"], row["group"], row["score"]) for row in rows] == [(7, 7, 1), (8, 7, 1), (9, 7, 1)]
+    assert len(results(client, "/dedupe", rows=MUGS, keep_unique=True)) == 1
+
+
+def test_blanks_stay_apart(client):
+    assert [row["keep"] for row in results(client, "/dedupe", rows=["", " ", None, "", "？"])] == [True] * 5
+
+
+def test_strict_keeps_numbers_apart(client):
+    funds = ["Harbor Income Fund 12", "Harbor Income Fund 13"]
+    assert [row["conflict"] for row in results(client, "/dedupe", rows=funds)] == ["", "number"]
+    assert all(row["keep"] for row in results(client, "/dedupe", rows=funds, strict=True))
+
+
+def test_match_one_to_one(client):
+    body = {"left": ["Jon Reed", "John Reed"], "right": ["John Reed"], "one_to_one": True}
+    rows = results(client, "/match", **body)
+    assert rows == textkin.match(**body).to_dicts()
+    assert [row["right_id"] for row in rows] == [None, "1"]
+
+
+def test_a_guess_is_told_to_the_client_and_not_to_the_log(client, caplog):
+    caplog.set_level("INFO", "textkin")
+    notes = client.post("/dedupe", json={"rows": MUGS}).json()["notes"]
+    assert any("Using column 'name'" in note and "`on`" in note for note in notes)
+    assert not [record for record in caplog.records if record.name == "textkin"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "words"),
+    [
+        ("/compare", {"a": "x"}, 422, "`b`: Field required"),
+        ("/compare", {"a": "x", "b": 5}, 422, "`b`: Input should be a valid string"),
+        ("/compare", ["x", "y"], 422, "the body"),
+        ("/dedupe", {"rows": ["x"], "treshold": 0.5}, 422, "`treshold`: There is no such field"),
+        ("/dedupe", {"rows": ["x"], "threshold": 80}, 422, "`threshold`"),
+        ("/dedupe", {"rows": ["x", ["y"]]}, 422, "`rows[1]`"),
+        ("/dedupe", {"rows": MUGS, "on": "nmae"}, 400, "Did you mean 'name'"),
+        ("/dedupe", {"rows": MUGS + MUGS}, 400, "name another column with `id`"),
+        ("/match", {"left": ["x"], "right": ["x"], "k": 2, "one_to_one": True}, 400, "k must be 1"),
+        ("/nowhere", {}, 404, "/docs"),
+    ],
+)
+def test_a_mistake_is_named(client, refusal, path, body, status, words):
+    assert words in refusal(client.post(path, json=body), status)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"{",
+        b'{"rows": [{"a": NaN}]}',
+        b'{"rows": ["\\ud800"]}',
+        '{"rows": ["烤鸭"]}'.encode("gbk"),
+        b"[" * 5000,
+    ],
+    ids=["cut short", "NaN", "half a character", "GBK", "deep"],
+)
+def test_a_body_must_be_json(client, refusal, body):
+    assert "not JSON" in refusal(client.post("/dedupe", content=body, headers=JSON), 400)
+
+
+def test_a_form_is_not_read_as_json(client, refusal):
+    reply = client.post("/compare", content='{"a": "x", "b": "x"}', headers={"Content-Type": "text/plain"})
+    assert "Content-Type: application/json" in refusal(reply, 415)
+
+
+def test_a_request_cannot_name_a_file(client, refusal, tmp_path):
+    (table := tmp_path / "names.txt").write_text("blue mug\n", encoding="utf-8")
+    assert "`rows`" in refusal(client.post("/dedupe", json={"rows": str(table)}), 422)
+    assert "`synonyms`" in refusal(client.post("/dedupe", json={"rows": ["x"], "synonyms": str(table)}), 422)
+
+
+def test_a_request_names_only_enabled_methods(serve, refusal, tmp_path):
+    folder = tmp_path / "shop"
+    textkin.load("tfidf").fit(["blue mug", "red kettle"]).save(folder)
+    client = serve(methods=(str(folder), "fours=ngram:n=4"))
+    assert str(tmp_path) not in client.get("/info").text
+    assert results(client, "/compare", a="mug", b="mugs")[0]["method"] == "shop"
+    [found] = results(client, "/compare", a="mug", b="mugs", method="fours")
+    assert found["score"] == textkin.compare("mug", "mugs", "ngram:n=4").score
+    assert "with fours at" in client.post("/dedupe", json={"rows": MUGS, "method": "fours"}).json()["summary"]
+    bodies = {
+        "/compare": {"a": "x", "b": "y"},
+        "/dedupe": {"rows": MUGS},
+        "/match": {"left": MUGS, "right": MUGS},
+    }
+    for method in (str(folder), "tfidf", "ngram:n=4", "fours:n=3", f"static:model={folder}", ""):
+        for path, body in bodies.items():
+            assert "shop, fours" in refusal(client.post(path, json=body | {"method": method}), 400)
+
+
+@pytest.mark.parametrize(
+    ("methods", "words"),
+    [(("ngram:n=2", "ngram:n=3"), "--method ngram2=ngram:n=3"), (("tfdif",), "Did you mean 'tfidf'")],
+)
+def test_a_wrong_method_stops_the_start(serve, methods, words):
+    with pytest.raises(textkin.TextkinError, match=words):
+        serve(methods=methods)
