@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -30,26 +30,36 @@ def stream_texts(
     on: str | Sequence[str] | None = None,
     *,
     whole_files: bool = False,
+    documents: bool = False,
 ) -> Iterator[str]:
     """Each line of plain text, each item of an iterator, or each cell in the text columns of a table.
 
     A folder of plain text gives its files' lines, or with `whole_files` each file as one text.
+    With `documents`, items and cells are cut into lines too, and an empty line follows each document: a
+    file, an item, a cell, or the part of a file before a blank line.
     """
     if on is None and replace(options, encoding=None) == DETECT_ALL:
         if isinstance(source, str | os.PathLike) and (paths := _plain_files(os.fspath(source), whole_files)):
-            note(f"Reading each line of {source_name(os.fspath(source))} as a text.")
+            if not documents:
+                note(f"Reading each line of {source_name(os.fspath(source))} as a text.")
             for path in paths:
-                yield from _lines(path, options.encoding)
+                yield from chain(_lines(path, options.encoding), [""] if documents else [])
             return
         if isinstance(source, Iterator):
             first = next(source, "")
             source = chain([first], source)
             if isinstance(first, str):
-                yield from map(_checked, source)
+                yield from _as_asked(map(_checked, source), documents)
                 return
     table = as_table(source, options, "the corpus")
     for column in _columns(table, on):
-        yield from table.texts(column)
+        yield from _as_asked(table.texts(column), documents)
+
+
+def _as_asked(texts: Iterable[str], documents: bool) -> Iterable[str]:
+    if not documents:
+        return texts
+    return (line for text in texts for line in (*filter(str.strip, text.splitlines()), ""))
 
 
 def _columns(table: Table, on: str | Sequence[str] | None) -> list[str]:

@@ -76,18 +76,21 @@ def fit(
         steps = run.lay_out(batches)
         if not len(steps):
             raise TextkinError("There is nothing to train on. Give more data.")
-        advance(run.step / len(steps))
-        while run.step < len(steps) and math.isfinite(run.loss_sum):
+        share, started = run.step / len(steps), time.monotonic()
+        advance(share)
+        while share < 1 and math.isfinite(run.loss_sum):
             if time.monotonic() - run.saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
                 run.save()
             if schedule.decay or schedule.warm_up:
-                done = (len(history.losses) + run.step / len(steps)) / schedule.epochs
+                done = (len(history.losses) + share) / schedule.epochs
                 for group, rate in rates:
                     group["lr"] = rate * schedule.rate_factor(done, 1 / len(steps) / schedule.epochs)
             run.loss_sum += _step(model, optimisers, loss(steps[run.step]), schedule.clip)
             run.step += 1
-            advance(1 / len(steps))
-        return run.loss_sum / len(steps)
+            by_clock = min((time.monotonic() - started) / schedule.seconds_an_epoch, 1)
+            before, share = share, max(run.step / len(steps), by_clock)
+            advance(share - before)
+        return run.loss_sum / run.step
 
     def is_over() -> bool:
         done = len(history.losses)
@@ -95,7 +98,7 @@ def fit(
 
     with seeded(schedule.seed), progress(label, epochs) as advance:
         if run.resume():
-            place = "its end" if is_over() else f"epoch {len(history.losses) + 1}"
+            place = "its end" if is_over() else f"{schedule.unit} {len(history.losses) + 1}"
             note(f"{label}: resumed from the checkpoint, at {place}.")
             advance(len(history.losses))
         while not is_over():
@@ -110,7 +113,7 @@ def fit(
             run.end_epoch(mean_loss, figure)
             if run.seconds_to_save <= _SHARE_SPENT_SAVING * (time.monotonic() - run.saved_at):
                 run.save()
-            summary = f"{label}: epoch {len(history.losses)} of {epochs}, loss {mean_loss:.4f}"
+            summary = f"{label}: {schedule.unit} {len(history.losses)} of {epochs}, loss {mean_loss:.4f}"
             note(summary if figure is None else f"{summary}, dev {figure:.4f}")
     if history.diverged:
         cause = f"The loss or a weight became NaN or infinite in epoch {len(history.losses) + 1}"

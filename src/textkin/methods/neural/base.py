@@ -44,8 +44,8 @@ NeuralSettingsType = TypeVar("NeuralSettingsType", bound=NeuralSettings)
 Network = TypeVar("Network", bound=torch.nn.Module)
 
 
-class Neural(Method[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
-    """Training calls `_prepare`, `_build` and `_lesson`. Loading calls `_restore_extras` and `_build`."""
+class SavedNetwork(Method[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
+    """A network and its weights, however it is trained. Loading calls `_restore_extras` and `_build`."""
 
     #: Where the paper's configuration differs from the defaults.
     PAPER: ClassVar[Mapping[str, Any]] = {}
@@ -60,20 +60,12 @@ class Neural(Method[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
         self.fitted = False
 
     @abstractmethod
-    def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
-        """Set what decides the network's shape, such as a vocabulary, word vectors or a number of classes."""
-
-    @abstractmethod
     def _build(self) -> Network:
         """A new network, with the initial weights that training starts from."""
 
     @abstractmethod
-    def _lesson(self, examples: Examples) -> Lesson[Any]:
-        """How to train `self.network`, which is on `self.device` by now."""
-
-    @abstractmethod
     def _extras(self) -> State:
-        """What `_prepare` set, and anything else to save beside the weights."""
+        """What decides the network's shape, and anything else to save beside the weights."""
 
     @abstractmethod
     def _restore_extras(self, state: State) -> None:
@@ -82,23 +74,6 @@ class Neural(Method[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
-
-    def _begin(
-        self,
-        examples: Examples,
-        vectors: Sequence[str | PathLike[str]],
-        start: Self | None,
-        device: torch.device,
-    ) -> Lesson[Any]:
-        """Get ready to train, from nothing or from a trained model's vocabulary and weights."""
-        if start is None:
-            self._prepare(examples, vectors)
-            self.network = self._build()
-        else:
-            self._restore(start._state())
-        self.scale, self.fitted = examples.scale, True
-        self.network.to(device)
-        return self._lesson(examples)
 
     def _fit(self, texts: Texts) -> None:
         if not self.fitted:
@@ -132,6 +107,35 @@ class Neural(Method[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
                 "the network's shape. Otherwise the model is damaged: save or copy it again."
             ) from error
         self.network.eval()
+
+
+class Neural(SavedNetwork[NeuralSettingsType, Network]):
+    """A network that learns from pairs. Training calls `_prepare`, `_build` and `_lesson`."""
+
+    @abstractmethod
+    def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
+        """Set what decides the network's shape, such as a vocabulary, word vectors or a number of classes."""
+
+    @abstractmethod
+    def _lesson(self, examples: Examples) -> Lesson[Any]:
+        """How to train `self.network`, which is on `self.device` by now."""
+
+    def _begin(
+        self,
+        examples: Examples,
+        vectors: Sequence[str | PathLike[str]],
+        start: Self | None,
+        device: torch.device,
+    ) -> Lesson[Any]:
+        """Get ready to train, from nothing or from a trained model's vocabulary and weights."""
+        if start is None:
+            self._prepare(examples, vectors)
+            self.network = self._build()
+        else:
+            self._restore(start._state())
+        self.scale, self.fitted = examples.scale, True
+        self.network.to(device)
+        return self._lesson(examples)
 
 
 @contextmanager

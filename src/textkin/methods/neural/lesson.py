@@ -1,5 +1,6 @@
 """What a model hands to the trainer."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -30,6 +31,10 @@ class Schedule:
     decay: bool = False
     clip: float | None = None
     warm_up: float = 0.0
+    #: An epoch also ends after this long, and then the rates follow the clock.
+    seconds_an_epoch: float = math.inf
+    #: What messages call an epoch, for a model whose epochs are only a part of its data.
+    unit: str = "epoch"
 
     def __post_init__(self) -> None:
         for name, value in (("epochs", self.epochs), ("patience", self.patience)):
