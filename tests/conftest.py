@@ -58,3 +58,13 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def without_torch():
+    """A saved model's score for two texts, from a process that can neither import torch nor download."""
+    script = (
+        "import sys; sys.modules.update(torch=None, transformers=None, huggingface_hub=None); import textkin;"
+        "print(float(textkin.load(sys.argv[1]).score(sys.argv[2:3], sys.argv[3:])[0]))"
+    )
+    return lambda model, a, b: float(subprocess.check_output([sys.executable, "-c", script, model, a, b]))

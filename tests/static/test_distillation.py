@@ -2,6 +2,7 @@ import os
 import runpy
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ from textkin.methods.pretrained.static import Static
 from textkin.support.threads import using_threads
 from textkin.training import teachers
 from textkin.training.distillation import Distillation, Lesson, frequent_words
-from textkin.training.train import train
+from textkin.training.train import train as train_any
+
+train = partial(train_any, teacher="toy")
 
 TOY_FILE = Path(__file__).with_name("toy_teacher.py")
 TOY = runpy.run_path(str(TOY_FILE))
@@ -46,7 +49,7 @@ def cosine(method, a, b):
 
 
 def test_the_student_learns_topics_and_what_to_ignore(asked, tmp_path):
-    trained = train("static", CORPUS, output=tmp_path / "m", start="teacher", dimensions=7, teacher="toy")
+    trained = train("static", CORPUS, output=tmp_path / "m", start="teacher", dimensions=7)
     model = textkin.load(tmp_path / "m")
     assert score(model, "um zorp", "blick") > 0.85 and score(model, "猫咪", "zorp") > 0.85
     assert score(model, "um zorp", "um quux") < 0.3
@@ -55,7 +58,7 @@ def test_the_student_learns_topics_and_what_to_ignore(asked, tmp_path):
 
 
 def test_adapting_the_built_in_table_adds_words_and_keeps_the_rest(asked):
-    model = train("static:epochs=1", CORPUS, teacher="toy")
+    model = train("static:epochs=1", CORPUS)
     assert score(model, "zorp", "blick") > 0.8 > 0.4 > score(Static(), "zorp", "blick")
     assert score(model, "red wine", "红葡萄酒") == pytest.approx(
         score(Static(), "red wine", "红葡萄酒"), abs=0.05
@@ -100,6 +103,22 @@ def test_a_long_text_is_taught_sentence_by_sentence(asked):
     assert {"zorp quux thud.", "猫咪喝咖啡。"} <= set(asked)
 
 
+def test_the_corpus_may_be_a_folder_a_stream_or_both_columns_of_pairs(asked, tmp_path):
+    half = len(CORPUS) // 2
+    for name, lines in (("a.txt", CORPUS[:half]), ("b.txt", CORPUS[half:])):
+        (tmp_path / name).write_text("\n".join(lines), encoding="utf-8")
+    for corpus in (tmp_path, iter(CORPUS), {"text_a": CORPUS, "text_b": CORPUS[::-1]}):
+        assert train("static:start=teacher,epochs=1", corpus).training["sentences"] == len(set(CORPUS))
+
+
+def test_distilling_goes_on_from_a_saved_table(asked, tmp_path):
+    first = train("static:start=teacher,dimensions=8", CORPUS, output=tmp_path / "m")
+    second = train(
+        "static:epochs=1", [*CORPUS, *(f"plugh {text}" for text in CORPUS[:9])], init=tmp_path / "m"
+    )
+    assert second.table.vocabulary.tokens == [*first.table.vocabulary.tokens, "plugh"]
+
+
 def test_the_hash_seed_does_not_change_the_model():
     def scores(seed, hash_seed):
         command, env = [sys.executable, TOY_FILE, seed], os.environ | {"PYTHONHASHSEED": hash_seed}
@@ -118,6 +137,8 @@ def test_the_hash_seed_does_not_change_the_model():
         ("static:epochs=0", {}, "1 or more"),
         ("static:dimensions=64", {}, "start=teacher"),
         ("static:start=teacher,min_count=999", {}, "lower min_count"),
+        ("static", {"folds": 3}, "--folds is for fine-tuning"),
+        ("static:start=teacher", {"init": "earlier"}, "both say where to start"),
         ("static", {"vectors": "glove.txt"}, "takes no --vectors"),
         ("static", {"seed": -1}, "seed must be"),
         ("static", {"device": "toaster"}, "Choose auto, cpu"),

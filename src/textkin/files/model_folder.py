@@ -21,7 +21,11 @@ _BYTES_WORTH_MAPPING = 256 * 2**20
 
 @dataclass
 class StoredModel:
-    """`description` is anything that JSON can hold."""
+    """`description` is anything that JSON can hold.
+
+    A `Path` among the values of its `state` is a folder, which is copied into the model and read back as
+    the path of the copy.
+    """
 
     description: dict[str, Any]
     arrays: dict[str, Array] = field(default_factory=dict)
@@ -51,7 +55,8 @@ def check_model_destination(path: Path) -> None:
 
 def _own_files(path: Path) -> set[str]:
     manifest = _read_manifest(path)
-    return {MANIFEST, ".DS_Store", *(f"{name}.npy" for name in manifest["arrays"]), *manifest["parts"]}
+    arrays = (f"{name}.npy" for name in manifest["arrays"])
+    return {MANIFEST, ".DS_Store", *arrays, *manifest["parts"], *manifest.get("folders", [])}
 
 
 def write_model(model: StoredModel, path: Path) -> None:
@@ -62,7 +67,7 @@ def write_model(model: StoredModel, path: Path) -> None:
         target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.{end}") for end in ("new", "old")
     )
     try:
-        _write_folder(model, draft)
+        write_folder(model, draft)
         if target.exists():
             target.rename(earlier)
         draft.rename(target)
@@ -75,18 +80,23 @@ def write_model(model: StoredModel, path: Path) -> None:
         shutil.rmtree(earlier, ignore_errors=True)
 
 
-def _write_folder(model: StoredModel, folder: Path) -> None:
+def write_folder(model: StoredModel, folder: Path) -> None:
     folder.mkdir()
     for name, array in model.arrays.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
     for name, part in model.parts.items():
-        _write_folder(part, folder / name)
+        write_folder(part, folder / name)
     manifest = {
         "format": FORMAT,
         **model.description,
         "arrays": list(model.arrays),
         "parts": list(model.parts),
     }
+    state = model.description.get("state", {})
+    if copied := [name for name, value in state.items() if isinstance(value, Path)]:
+        for name in copied:
+            shutil.copytree(state[name], folder / name, copy_function=shutil.copyfile)
+        manifest |= {"state": state | dict.fromkeys(copied), "folders": copied}
     (folder / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
 
 
@@ -104,7 +114,11 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
                 f"The model {folder} has format {manifest['format']}, and this textkin reads up to format "
                 f"{FORMAT}. Upgrade textkin."
             )
-        if not all(_PLAIN_NAME.fullmatch(name) for name in [*manifest["arrays"], *manifest["parts"]]):
+        if not all(
+            map(
+                _PLAIN_NAME.fullmatch, [*manifest["arrays"], *manifest["parts"], *manifest.get("folders", [])]
+            )
+        ):
             raise damaged(folder, "it names a file outside itself")
     except TextkinError:
         raise
@@ -123,5 +137,9 @@ def read_model(folder: Path) -> StoredModel:
             arrays[name] = np.asarray(np.load(file, mmap_mode="r" if large else None, allow_pickle=False))
         except (OSError, ValueError, EOFError) as error:
             raise damaged(folder, f"{file.name} is missing or is not a plain array of numbers") from error
+    for name in manifest.pop("folders", []):
+        if not (folder / name).is_dir():
+            raise damaged(folder, f"its folder {name} is missing")
+        manifest["state"][name] = (folder / name).absolute()
     parts = {name: read_model(folder / name) for name in manifest.pop("parts")}
     return StoredModel(manifest, arrays, parts)

@@ -1,4 +1,4 @@
-"""Losses on pairs of unit vectors. Each is a sum over the pairs."""
+"""Losses on pairs of unit vectors. Those of distillation are sums over the pairs."""
 
 import torch
 from torch import Tensor
@@ -23,4 +23,23 @@ def matching_loss(a: Tensor, b: Tensor, scale: float = 15.0) -> Tensor:
     forward, backward = (
         functional.cross_entropy(side, partners, reduction="sum") for side in (logits, logits.T)
     )
+    return (forward + backward) / 2
+
+
+def cosent_loss(a: Tensor, b: Tensor, labels: Tensor, scale: float) -> Tensor:
+    """ln(1 + sum over pairs p, q with label_p > label_q of exp(scale (cos_q - cos_p))), after Su (2022)."""
+    cosines = (a * b).sum(dim=1) * scale
+    gaps = (cosines[None, :] - cosines[:, None]).masked_fill(labels[:, None] <= labels[None, :], -torch.inf)
+    return torch.logsumexp(functional.pad(gaps.flatten(), (0, 1)), dim=0)
+
+
+def in_batch_loss(a: Tensor, b: Tensor, belong: Tensor, scale: float) -> Tensor:
+    """InfoNCE in both directions, as a mean: `a[i]` must pick `b[i]`, and `b[i]` must pick `a[i]`.
+
+    `b` may go on with texts that are nobody's partner. Where `belong[i, j]`, `b[j]` is no rival for `a[i]`.
+    """
+    own = torch.eye(len(a), len(b), dtype=torch.bool, device=a.device)
+    logits = (a @ b.T * scale).masked_fill(belong & ~own, -torch.inf)
+    partners = torch.arange(len(a), device=a.device)
+    forward, backward = (functional.cross_entropy(side, partners) for side in (logits, logits.T[: len(a)]))
     return (forward + backward) / 2

@@ -1,25 +1,36 @@
-"""`train static`: distil a teacher on the user's corpus."""
+"""`train static`: with a teacher, distil it on a corpus; without one, fine-tune on pairs."""
 
 import re
-from dataclasses import asdict, dataclass
-from os import fspath
+from dataclasses import asdict, dataclass, replace
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, cast
 
 from textkin.evaluation.pair_tasks import pairs_task
 from textkin.evaluation.task_types import Hints
-from textkin.files.columns import text_columns
+from textkin.evaluation.tasks import folder_of
+from textkin.files.columns import pair_columns
+from textkin.files.running_text import stream_texts
 from textkin.files.sources import Source, as_table
+from textkin.files.streams import source_name
+from textkin.methods.base import Method
 from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL
-from textkin.methods.pretrained.static import Static, built_in_table
+from textkin.methods.pretrained.static import Static
 from textkin.methods.settings import Settings, fill
 from textkin.support.errors import TextkinError
+from textkin.support.notices import muted
 from textkin.training.distillation import Distillation, Pair, frequent_words
+from textkin.training.fine_tuning.static import TableSettings, fine_tune_static
+from textkin.training.supervised import starting_model
 from textkin.training.teachers import Teacher
 from textkin.training.train import Request
 
 _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[a-z)]{2}[.!?])\s+")
 _LONGEST_TAUGHT_WHOLE = 120  # characters; a longer text teaches more as separate sentences
+_HOW_TO_DISTIL = (
+    "Without --teacher, static is fine-tuned on pairs. To distil a corpus of plain texts, add "
+    f"--teacher {DEFAULT_MODEL.partition('/')[2]} or another model."
+)
 
 
 @dataclass(frozen=True)
@@ -45,30 +56,69 @@ class DistilSettings(Settings):
                 )
 
 
-def train_static(request: Request) -> Static:
-    settings = fill(DistilSettings, request.settings, "training static")
-    corpus = as_table(request.data, request.read_options, "the corpus")
-    texts = [text for column in text_columns(corpus, request.on) for text in corpus.texts(column)]
+def train_static(request: Request) -> Method[Any]:
+    return _fine_tune(request) if request.teacher is None else _distil(request, fspath(request.teacher))
+
+
+def _fine_tune(request: Request) -> Method[Any]:
+    only_distilling = DistilSettings().as_dict().keys() - TableSettings().as_dict().keys()
+    if strays := sorted(only_distilling & request.settings.keys()):
+        raise TextkinError(f"The setting {strays[0]} is for distilling. {_HOW_TO_DISTIL}")
+    if request.on is not None and folder_of(request.data) is None:
+        raise TextkinError(
+            f"--on names the texts of a corpus, and --columns the two of a pair. {_HOW_TO_DISTIL}"
+        )
+    if folder_of(request.data) is None:
+        request = replace(request, data=as_table(request.data, request.read_options, "data"))
+    try:
+        return fine_tune_static(request)
+    except TextkinError as error:
+        if "--teacher" in str(error) or request.columns is not None or not _may_be_a_corpus(request.data):
+            raise
+        raise TextkinError(f"{error} {_HOW_TO_DISTIL}") from error
+
+
+def _may_be_a_corpus(data: Source) -> bool:
+    if (folder := folder_of(data)) is not None:
+        return any(folder.rglob("*.txt")) or any(folder.rglob("*.md"))
+    try:
+        with muted():
+            pair_columns(as_table(data), None)
+    except TextkinError:
+        return True
+    return False
+
+
+def _distil(request: Request, teacher_name: str) -> Static:
+    for option in ("columns", "label", "task", "split", "folds"):
+        if getattr(request, option) is not None:
+            raise TextkinError(
+                f"--{option} is for fine-tuning on pairs, and --teacher for distilling. Leave out either."
+            )
+    settings = fill(DistilSettings, request.settings, "distilling static")
+    if request.init is not None and settings.start == "teacher":
+        raise TextkinError("--init and start=teacher both say where to start. Leave out either.")
+    start = cast(Static, starting_model(request) or Static()).table
+    data = request.data
+    texts = stream_texts(data, request.read_options, request.on)
     sentences = list(dict.fromkeys(sentence for text in texts for sentence in _sentences(text)))
     dev = None if request.dev is None else _labelled_pairs(request.dev)
-    teacher = Teacher(
-        DEFAULT_MODEL if request.teacher is None else fspath(request.teacher),
-        Path(settings.cache).expanduser() if settings.cache else None,
-    )
+    teacher = Teacher(teacher_name, Path(settings.cache).expanduser() if settings.cache else None)
     teacher.check_reads(sentences)
     distillation = Distillation(
         sentences,
         frequent_words(sentences, settings.min_count),
         teacher,
-        start=built_in_table() if settings.start == "built-in" else None,
-        dimensions=settings.dimensions or built_in_table().dimensions,
+        start=start if settings.start == "built-in" else None,
+        dimensions=settings.dimensions or start.dimensions,
         seed=request.seed,
         device=request.device or "auto",
     )
     history = distillation.imitate(settings.epochs, dev)
     record = {
         "teacher": teacher.name,
-        "data": corpus.source,
+        "data": source_name(fspath(data)) if isinstance(data, str | PathLike) else "the corpus",
+        "init": None if request.init is None else fspath(request.init),
         "sentences": len(sentences),
         "seed": request.seed,
     }

@@ -74,8 +74,8 @@ class Student(nn.Module):
         """A `pace` of 1 suits a table that starts from its teacher's words; a trained one needs less."""
         shared = [{"params": self.salience.parameters(), "lr": 3e-3 * pace}, {"params": [self.mix]}]
         return [
-            _RowAdagrad([self.rows], 3.0 * pace),
-            _RowAdagrad([self.biases], 0.3 * pace),
+            RowAdagrad([self.rows], 3.0 * pace),
+            RowAdagrad([self.biases], 0.3 * pace),
             torch.optim.Adam(shared, 1e-3 * pace),  # type: ignore[arg-type]
         ]
 
@@ -113,7 +113,7 @@ def _traits(tokens: Sequence[str], directions: Floats, counts: Ints) -> Floats:
     return np.hstack([np.eye(5)[kinds], standard, 4 * directions[:, :_AXES_SEEN_BY_SALIENCE]])
 
 
-class _RowAdagrad(torch.optim.Optimizer):
+class RowAdagrad(torch.optim.Optimizer):
     """Adagrad with one accumulator a row, for sparse gradients that name each row once.
 
     The accumulators start above zero, so that a token seen once moves by what that sentence shows; under

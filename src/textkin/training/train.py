@@ -42,6 +42,7 @@ class Request:
     split: str | None
     folds: int | None
     init: str | PathLike[str] | None
+    trees: str | PathLike[str] | None = None
 
     def method(self) -> Method[Any]:
         """The untrained method. If it has a setting `seed` that the spec leaves out, it gets this one."""
@@ -64,10 +65,13 @@ ON_PAIRS = ("on", "dev", "device", "columns", "label", "task", "split", "folds",
 _NEURAL = Trainer("supervised:train_neural", ON_PAIRS)
 _NEURAL_ON_WORDS = Trainer("supervised:train_neural", (*ON_PAIRS, "vectors"))
 TRAINERS = {
-    "static": Trainer("static:train_static", ("on", "dev", "device", "teacher")),
+    "static": Trainer("static:train_static", (*ON_PAIRS, "teacher")),
+    "transformer": Trainer("fine_tuning.transformer:fine_tune_transformer", ON_PAIRS),
     "word2vec": Trainer("plain_texts:train_word2vec", ("on",), needs_torch=False),
     "vectors": Trainer("plain_texts:fit_method", ("on", "vectors"), needs_torch=False),
     "nnlm": Trainer("nnlm:train_nnlm", ("on", "dev", "device")),
+    "malstm": _NEURAL_ON_WORDS,
+    "treelstm": Trainer("treelstm:train_treelstm", (*ON_PAIRS, "vectors", "trees")),
 }
 # For any other method that learns from plain texts, such as lsa and lda.
 _BY_FITTING = Trainer("plain_texts:fit_method", ("on",), needs_torch=False)
@@ -88,6 +92,7 @@ def train(
     split: str | None = None,
     folds: int | None = None,
     init: str | PathLike[str] | None = None,
+    trees: str | PathLike[str] | None = None,
     resume: bool = False,
     seed: int = 0,
     device: str | None = None,
@@ -112,6 +117,7 @@ def train(
     options: dict[str, Any] = {
         **{"on": on, "dev": dev, "device": device, "teacher": teacher, "vectors": sources or None},
         **{"columns": columns, "label": label, "task": task, "split": split, "folds": folds, "init": init},
+        "trees": trees,
     }
     for option, value in options.items():
         if value is not None and option not in trainer.options:
@@ -154,6 +160,7 @@ def _identity(request: Request) -> dict[str, Any]:
     given = {"method": request.name, "settings": settings, "reading options": asdict(request.read_options)}
     plain = ("seed", "on", "teacher", "vectors", "columns", "label", "task", "split", "folds", "init")
     data = {"data": fingerprint(request.data), "dev": fingerprint(request.dev)}
+    data["trees"] = fingerprint(request.trees)
     return given | data | {name: getattr(request, name) for name in plain}
 
 

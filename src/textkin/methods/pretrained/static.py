@@ -33,7 +33,7 @@ class Static(DenseMethod[StaticSettings]):
     _table: StaticTable | None = None
 
     @classmethod
-    def of(cls, table: StaticTable, training: dict[str, object]) -> "Static":
+    def of(cls, table: StaticTable, training: dict[str, object] | None = None) -> "Static":
         method = cls()
         method._table, method.training = table, training
         return method

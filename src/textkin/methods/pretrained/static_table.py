@@ -1,6 +1,6 @@
 """A table of token vectors at four bits a number, and the sums of its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,10 +28,7 @@ class StaticTable:
     @classmethod
     def quantised(cls, tokens: Sequence[str], rows: Floats) -> "StaticTable":
         """`rows` holds the tokens' vectors and then the noise rows. Its width is even."""
-        steps = np.maximum(_STEP_IN_DEVIATIONS * np.sqrt(np.square(rows).mean(axis=1)), 1e-6)
-        levels = np.clip(np.rint(rows / steps[:, None] + _MIDDLE_LEVEL), 0, 15).astype(np.uint8)
-        low, high = np.hsplit(levels, 2)
-        return cls(Vocabulary(tokens), low | high << 4, steps.astype(np.float32))
+        return cls(Vocabulary(tokens), *_quantise(rows))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "StaticTable":
@@ -59,6 +56,24 @@ class StaticTable:
         codes = self.codes[numbers]
         rows: Floats = (np.hstack([codes & 15, codes >> 4]) - _MIDDLE_LEVEL) * self.steps[numbers, None]
         return rows
+
+    def with_rows(self, numbers: Ints, rows: Floats) -> "StaticTable":
+        """A copy in which these rows are replaced, and no other moves."""
+        codes, steps = self.codes.copy(), self.steps.copy()
+        codes[numbers], steps[numbers] = _quantise(rows)
+        return StaticTable(self.vocabulary, codes, steps)
+
+    def with_words(self, words: Iterable[str]) -> "StaticTable":
+        """A copy with a row for each word that it lacks, which starts as the sum of the word's pieces."""
+        tokens = self.vocabulary.tokens
+        if not (added := sorted(set(words).difference(tokens))):
+            return self
+        new = _quantise(self.sums_plainly(added))
+        codes, steps = (
+            np.insert(old, len(tokens), rows, axis=0)
+            for old, rows in zip((self.codes, self.steps), new, strict=True)
+        )
+        return StaticTable(Vocabulary([*tokens, *added]), codes, steps)
 
     def sums(self, keys: Sequence[str]) -> Floats:
         """Each key's vector, at its natural length, which grows with how much the text says."""
@@ -92,3 +107,10 @@ class StaticTable:
             for done in in_parallel(add_chunk, spans(len(keys), _TEXTS_PER_CHUNK)):
                 advance(done)
         return sums
+
+
+def _quantise(rows: Floats) -> tuple[Array, Floats]:
+    steps = np.maximum(_STEP_IN_DEVIATIONS * np.sqrt(np.square(rows).mean(axis=1)), 1e-6)
+    levels = np.clip(np.rint(rows / steps[:, None] + _MIDDLE_LEVEL), 0, 15).astype(np.uint8)
+    low, high = np.hsplit(levels, 2)
+    return low | high << 4, steps.astype(np.float32)

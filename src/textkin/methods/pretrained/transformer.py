@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
 from textkin.files.model_folder import StoredModel
-from textkin.methods.base import Role, Thresholds
+from textkin.methods.base import Role, State, Thresholds
 from textkin.methods.dense import DenseMethod, VectorSettings
 from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL, SentenceEncoder
 from textkin.methods.pretrained.runtime.loaded import loaded, portable
@@ -42,10 +45,25 @@ class Transformer(DenseMethod[TransformerSettings]):
     settings_type = TransformerSettings
     thresholds = Thresholds(match=0.85, one_to_one=0.65, dedupe=0.9, same=0.8, related=0.55)
     reads_original = True
+    #: The checkpoint of a fine-tuned model, which is saved with it. `settings.model` is where it began.
+    _own: Path | None = None
+    _draft: TemporaryDirectory[str] | None = None
+
+    @classmethod
+    def of(cls, draft: TemporaryDirectory[str], **settings: Any) -> "Transformer":
+        """The method of a newly trained checkpoint, whose folder lasts as long as the method does."""
+        method = cls(**settings)
+        method._own, method._draft = Path(draft.name), draft
+        return method
+
+    @property
+    def source(self) -> str:
+        """The hub name or the folder of the checkpoint that it runs."""
+        return self.settings.model if self._own is None else str(self._own)
 
     @cached_property
     def _encoder(self) -> SentenceEncoder:
-        return loaded(SentenceEncoder, self.settings.model, self.settings.precision, self.settings.device)
+        return loaded(SentenceEncoder, self.source, self.settings.precision, self.settings.device)
 
     def _prompt(self, role: Role) -> str:
         given = self.settings.query_prompt if role == "query" else self.settings.document_prompt
@@ -79,6 +97,12 @@ class Transformer(DenseMethod[TransformerSettings]):
         passage_counts = np.zeros(len(texts), np.int64)
         passage_counts[texts.documents] = counts
         return BestPassageSpace(as_queries, passages, passage_counts, self.settings.as_metric())
+
+    def _state(self) -> State:
+        return State({} if self._own is None else {"encoder": self._own})
+
+    def _restore(self, state: State) -> None:
+        self._own = state.values.get("encoder")
 
     def _stored(self) -> StoredModel:
         stored = super()._stored()

@@ -64,7 +64,7 @@ def run_batches(
 
     tokens = sum(length * len(rows) for length, rows in by_length.items())
     outputs: dict[int, Floats] = {}
-    with using_threads(1 if network.on_gpu else None):
+    with using_threads(1 if network.is_parallel else None):
         for rows, output in zip(batches, in_parallel(run, batches), strict=True):
             outputs.update(zip(rows, output, strict=True))
             advance(len(rows) * len(inputs[rows[0]][0]) / tokens)

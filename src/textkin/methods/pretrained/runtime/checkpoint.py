@@ -1,6 +1,7 @@
 """What a checkpoint's JSON files say about it."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -16,6 +17,11 @@ TANH_GELUS = ("gelu_new", "gelu_fast", "gelu_pytorch_tanh")
 WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
 ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 TOKENIZER_FILES = (("tokenizer.json",), ("vocab.txt",), ("vocab.json", "merges.txt"))
+CONFIG_FILE = re.compile(
+    r"(config|tokenizer_config|config_sentence_transformers|sentence_[\w-]+_config|added_tokens)\.json"
+)
+# A temporary folder of newly trained weights. Its graph is not cached, as nothing would ever open it again.
+DRAFT_PREFIX = "textkin-draft-"
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from textkin.methods.pretrained.runtime.batches import portions, run_batches, windows
+from textkin.methods.pretrained.runtime.batches import Input, portions, run_batches, windows
 from textkin.methods.pretrained.runtime.checkpoint import Checkpoint
 from textkin.methods.pretrained.runtime.hub import find_checkpoint
-from textkin.methods.pretrained.runtime.network import Device, Precision, check_choices, open_network
+from textkin.methods.pretrained.runtime.network import Device, Network, Precision, check_choices, open_network
 from textkin.methods.pretrained.runtime.pooling import Pooling, normalise
 from textkin.methods.pretrained.runtime.tokens import Tokenizer
 from textkin.support.arrays import Floats, Ints
@@ -34,8 +34,13 @@ class SentenceEncoder:
     """
 
     def __init__(
-        self, model: str = DEFAULT_MODEL, precision: Precision = "int8", device: Device = "auto"
+        self,
+        model: str = DEFAULT_MODEL,
+        precision: Precision = "int8",
+        device: Device = "auto",
+        network: Network | None = None,
     ) -> None:
+        """Training gives a `network` of its own, which then stands in for the checkpoint's weights."""
         check_choices(precision, device)
         self.checkpoint = checkpoint = find_checkpoint(model)
         if checkpoint.is_classifier:
@@ -44,9 +49,11 @@ class SentenceEncoder:
             )
         checkpoint.check_input("feature-extraction")
         self.prompts = _prompts(checkpoint)
-        self._pooling = pooling = Pooling(checkpoint)
+        self.pooling = pooling = Pooling(checkpoint)
         first_token_only = pooling.modes == ["cls"] and pooling.includes_prompt
-        self._network = open_network(checkpoint, precision, device, first_token_only=first_token_only)
+        self._network = network or open_network(
+            checkpoint, precision, device, first_token_only=first_token_only
+        )
         self.tokenizer = Tokenizer(checkpoint)
         self._frame = self.tokenizer.frame(1)
 
@@ -66,7 +73,7 @@ class SentenceEncoder:
         vectors, counts = self._by_window(list(rows), role, prompt, spans=False)
         if len(vectors) > len(counts):
             vectors = np.add.reduceat(vectors, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
-            if self._pooling.normalises:
+            if self.pooling.normalises:
                 vectors[counts > 1] = normalise(vectors[counts > 1])
         return vectors if len(rows) == len(places) else vectors[places]
 
@@ -75,6 +82,26 @@ class SentenceEncoder:
         one vector; a longer one has a row for each window and for each short span of a window.
         """
         return self._by_window(documents, "document", prompt, spans=True)
+
+    def inputs(self, texts: list[str], role: Role, prompt: str) -> tuple[list[Input], list[int], int]:
+        """The windows of each text in turn, how many each has, and how many tokens pooling leaves out."""
+        prompt_ids = self.tokenizer.ids([prompt])[0] if prompt else []
+        room = self.checkpoint.window(role) - self._frame.size
+        if len(prompt_ids) >= room:
+            raise self.checkpoint.refusal(
+                f"its {role} prompt leaves no room for a text", "Shorten the prompt."
+            )
+        inputs, counts = [], []
+        # The prompt is tokenised with the text, since a token may span the join.
+        for text, ids in zip(texts, self.tokenizer.ids([prompt + text for text in texts]), strict=True):
+            pieces = [ids]
+            if len(ids) > room:
+                own = self.tokenizer.ids([text])[0] if prompt else ids
+                pieces = [prompt_ids + piece for piece in windows(own, room - len(prompt_ids))]
+            inputs += [self._frame.around(piece or self._filler()) for piece in pieces]
+            counts.append(len(pieces))
+        skipped = 0 if self.pooling.includes_prompt or not prompt else self._frame.lead + len(prompt_ids)
+        return inputs, counts, skipped
 
     def _by_window(
         self, texts: list[str], role: Role, prompt: str | None, spans: bool
@@ -102,24 +129,9 @@ class SentenceEncoder:
         advance: Callable[[float], None],
         size: int,
     ) -> tuple[Floats, Ints]:
-        prompt_ids = self.tokenizer.ids([prompt])[0] if prompt else []
-        room = self.checkpoint.window(role) - self._frame.size
-        if len(prompt_ids) >= room:
-            raise self.checkpoint.refusal(
-                f"its {role} prompt leaves no room for a text", "Shorten the prompt."
-            )
-        inputs, counts = [], []
-        # The prompt is tokenised with the text, since a token may span the join.
-        for text, ids in zip(texts, self.tokenizer.ids([prompt + text for text in texts]), strict=True):
-            pieces = [ids]
-            if len(ids) > room:
-                own = self.tokenizer.ids([text])[0] if prompt else ids
-                pieces = [prompt_ids + piece for piece in windows(own, room - len(prompt_ids))]
-            inputs += [self._frame.around(piece or self._filler()) for piece in pieces]
-            counts.append(len(pieces))
-        skipped = 0 if self._pooling.includes_prompt or not prompt else self._frame.lead + len(prompt_ids)
+        inputs, counts, skipped = self.inputs(texts, role, prompt)
         spans = spans and len(inputs) > len(texts)
-        pool = partial(self._pooling.with_spans if spans else self._pooling, skipped=skipped)
+        pool = partial(self.pooling.with_spans if spans else self.pooling, skipped=skipped)
         outputs = run_batches(self._network, inputs, pool, lambda share: advance(share * size))
         if not spans:
             return np.array(outputs), np.array(counts)

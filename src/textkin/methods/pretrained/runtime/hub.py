@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textkin.methods.pretrained.runtime.checkpoint import (
+    CONFIG_FILE,
     ONNX_FILES,
     TOKENIZER_FILES,
     WEIGHT_FILES,
@@ -20,9 +21,6 @@ from textkin.support.progress import progress
 
 _SECONDS_TO_ANSWER = 20
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_CONFIG_FILE = re.compile(
-    r"(config|tokenizer_config|config_sentence_transformers|sentence_[\w-]+_config|added_tokens)\.json"
-)
 
 
 def find_checkpoint(model: str) -> Checkpoint:
@@ -113,7 +111,7 @@ def _fetch_needed(name: str, offered: list[str], fetch: Callable[[str], Path]) -
     files = {checkpoint.folder / file: file for file in offered}
     folders = {checkpoint.folder, *(module.folder for module in checkpoint.modules)}
     for path, file in files.items():
-        if path.parent in folders and _CONFIG_FILE.fullmatch(path.name) and file != first:
+        if path.parent in folders and CONFIG_FILE.fullmatch(path.name) and file != first:
             fetch(file)
 
     body = checkpoint.body

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from textkin.methods.pretrained.runtime.checkpoint import ROBERTA_TYPES, Checkpoint
+from textkin.methods.pretrained.runtime.checkpoint import DRAFT_PREFIX, ROBERTA_TYPES, Checkpoint
 from textkin.methods.pretrained.runtime.weights import Weights, as_float32
 from textkin.support.arrays import Floats, Ints
 from textkin.support.cache import cache_folder
@@ -65,6 +65,11 @@ class Network:
     def on_gpu(self) -> bool:
         return _CUDA in self.session.get_providers()
 
+    @property
+    def is_parallel(self) -> bool:
+        """Whether one run keeps the whole device busy, so that batches go one after another."""
+        return self.on_gpu
+
     def run(self, ids: Ints, types: Ints) -> Floats:
         """From [texts, tokens] to states [texts, tokens, width], or a classifier's [texts, labels]."""
         raise NotImplementedError
@@ -95,17 +100,39 @@ def open_network(
     return open_on(gpu=False)
 
 
+class Embeddings:
+    """The sum of each token's word, type and position vectors. The word table stays on disk."""
+
+    def __init__(self, checkpoint: Checkpoint, weights: Weights) -> None:
+        self._checkpoint = checkpoint
+        self._words = weights.mapped("embeddings.word_embeddings.weight")
+        self._positions = weights["embeddings.position_embeddings.weight"]
+        self._types = weights["embeddings.token_type_embeddings.weight"]
+        self.is_roberta = checkpoint.config["model_type"] in ROBERTA_TYPES
+
+    def __call__(self, ids: Ints, types: Ints) -> Floats:
+        """From [texts, tokens] to [texts, tokens, width]."""
+        if ids.max() >= len(self._words):
+            raise self._checkpoint.refusal("its tokenizer has more tokens than its weights have rows")
+        if self.is_roberta:
+            padding = self._checkpoint.first_position - 1
+            positions = self._positions[np.cumsum(ids != padding, axis=1) * (ids != padding) + padding]
+        else:
+            positions = self._positions[: ids.shape[1]]
+        embedded = as_float32(self._words[ids])
+        embedded += self._types[np.minimum(types, len(self._types) - 1)]
+        embedded += positions
+        return embedded
+
+
 class _BuiltNetwork(Network):
     def __init__(self, checkpoint: Checkpoint, int8: bool, first_token_only: bool, gpu: bool) -> None:
         self._checkpoint = checkpoint
         self._weights = weights = Weights(checkpoint, checkpoint.body)
-        self._words = weights.mapped("embeddings.word_embeddings.weight")
-        self._positions = weights["embeddings.position_embeddings.weight"]
-        self._types = weights["embeddings.token_type_embeddings.weight"]
-        self._is_roberta = checkpoint.config["model_type"] in ROBERTA_TYPES
+        self._embeddings = Embeddings(checkpoint, weights)
         head = (
             ("classifier.dense", "classifier.out_proj")
-            if self._is_roberta
+            if self._embeddings.is_roberta
             else ("pooler.dense", "classifier")
         )
         self._head = [
@@ -135,21 +162,12 @@ class _BuiltNetwork(Network):
         except Exception as error:
             reason = f"no graph can be built from its config.json and weights ({error!r})"
             raise self._checkpoint.refusal(reason) from error
-        _store(path, graph)
+        if not self._checkpoint.folder.name.startswith(DRAFT_PREFIX):
+            _store(path, graph)
         return session
 
     def run(self, ids: Ints, types: Ints) -> Floats:
-        if ids.max() >= len(self._words):
-            raise self._checkpoint.refusal("its tokenizer has more tokens than its weights have rows")
-        if self._is_roberta:
-            padding = self._checkpoint.first_position - 1
-            positions = self._positions[np.cumsum(ids != padding, axis=1) * (ids != padding) + padding]
-        else:
-            positions = self._positions[: ids.shape[1]]
-        embedded = as_float32(self._words[ids])
-        embedded += self._types[np.minimum(types, len(self._types) - 1)]
-        embedded += positions
-        states: Floats = self.session.run(None, {"embedded": embedded})[0]
+        states: Floats = self.session.run(None, {"embedded": self._embeddings(ids, types)})[0]
         if not self._head:
             return states
         (pooler, pooler_bias), (classifier, classifier_bias) = self._head

@@ -1,6 +1,7 @@
 """From token states to a sentence vector: a checkpoint's pooling, dense layers and normalisation."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -52,6 +53,21 @@ def normalise(vectors: Floats) -> Floats:
     return unit
 
 
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """activation(matrix x + bias), plus shortcut x if the layer is residual."""
+
+    matrix: Floats
+    bias: Floats
+    #: The name of a class in `torch.nn`.
+    activation: str
+    shortcut: Floats | None
+
+    def __call__(self, vectors: Floats) -> Floats:
+        output = _ACTIVATIONS[self.activation](linear(vectors, self.matrix) + self.bias)
+        return output if self.shortcut is None else output + linear(vectors, self.shortcut)
+
+
 class Pooling:
     """Everything that sentence-transformers does after the transformer."""
 
@@ -74,14 +90,14 @@ class Pooling:
         if strange := [mode for mode in self.modes if mode not in _MODE_FLAGS]:
             raise checkpoint.refusal(f"textkin cannot reproduce its pooling mode {strange[0]!r}")
         self.includes_prompt: bool = config.get("include_prompt", True)
-        self._steps = [_step(checkpoint, module) for module in modules[1:]]
-        self.normalises = bool(self._steps) and self._steps[-1] is normalise
+        self.steps = [_step(checkpoint, module) for module in modules[1:]]
+        self.normalises = bool(self.steps) and self.steps[-1] is normalise
 
     def __call__(self, states: Floats, skipped: int) -> Floats:
         """Vectors from states [texts, tokens, width], leaving out the first `skipped` tokens."""
         skipped = min(skipped, states.shape[1] - 1)
         vectors = np.concatenate([_pool(mode, states[:, skipped:], skipped) for mode in self.modes], axis=1)
-        for step in self._steps:
+        for step in self.steps:
             vectors = step(vectors)
         return vectors
 
@@ -129,8 +145,8 @@ def _step(checkpoint: Checkpoint, module: Module) -> Step:
     if module.kind == "Normalize":
         return normalise
     name = config.get("activation_function", "torch.nn.Tanh")
-    activate = _ACTIVATIONS.get(name.rpartition(".")[2]) if name.startswith("torch.") else None
-    if activate is None:
+    activation = name.rpartition(".")[2]
+    if not name.startswith("torch.") or activation not in _ACTIVATIONS:
         raise checkpoint.refusal(f"textkin cannot reproduce its dense layer's activation {name}")
     if not (module.folder / "model.safetensors").is_file():
         raise checkpoint.refusal(
@@ -139,12 +155,9 @@ def _step(checkpoint: Checkpoint, module: Module) -> Step:
         )
     weights = Weights(checkpoint, module.folder)
     matrix = weights["linear.weight"]
-    bias = weights["linear.bias"] if config.get("bias", True) else np.float32(0)
-
-    def dense(vectors: Floats) -> Floats:
-        output = activate(linear(vectors, matrix) + bias)
-        if config.get("use_residual"):
-            output += linear(vectors, weights["residual.weight"]) if "residual.weight" in weights else vectors
-        return output
-
-    return dense
+    bias = weights["linear.bias"] if config.get("bias", True) else np.zeros(len(matrix), np.float32)
+    shortcut = None
+    if config.get("use_residual"):
+        projected = "residual.weight" in weights
+        shortcut = weights["residual.weight"] if projected else np.eye(len(matrix), dtype=np.float32)
+    return Dense(matrix, bias, activation, shortcut)

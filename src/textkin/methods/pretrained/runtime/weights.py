@@ -6,6 +6,7 @@ multilingual word table is 384 MB of which a job reads a few rows, so the files 
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,9 @@ class Weights:
 
     def __contains__(self, name: str) -> bool:
         return name in self._tensors
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tensors)
 
     def __getitem__(self, name: str) -> Floats:
         return as_float32(self.mapped(name))

@@ -1,0 +1,1 @@
+"""Adapting the pretrained methods to the user's pairs."""

@@ -1,0 +1,112 @@
+"""Fine-tune a static table. Only the rows of the pairs' own tokens move, so the rest keeps its meaning."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.base import Method
+from textkin.methods.examples import Examples
+from textkin.methods.neural.lesson import Lesson, Schedule
+from textkin.methods.pretrained.static import Static
+from textkin.methods.pretrained.static_table import StaticTable
+from textkin.methods.settings import fill
+from textkin.support.arrays import Ints
+from textkin.support.errors import TextkinError
+from textkin.text.tokens import is_unspaced, keys_of
+from textkin.training.distillation import frequent_words
+from textkin.training.fine_tuning.course import Batch, Course, FineTuningSettings, Scales
+from textkin.training.student import Bags, RowAdagrad
+from textkin.training.supervised import learn, starting_model
+from textkin.training.train import Request
+
+# CoSENT's usual 20 makes a bag of words chase the few pairs that it cannot tell apart.
+_SCALES = Scales(labelled=5, in_batch=15)
+_PACE_OF_WEIGHTS = 1 / 3
+
+
+@dataclass(frozen=True)
+class TableSettings(FineTuningSettings):
+    epochs: int = 5
+    batch: int = 64
+    rate: float = 0.3
+    per_query: int = 20
+    #: The share of a text's tokens that each step leaves out.
+    dropout: float = 0.15
+    #: How often a word that the table lacks must occur to get a row of its own.
+    min_count: int = 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("dropout", 0, 0.9)
+        self.check_range("min_count", 1)
+
+
+class TrainedRows(nn.Module):
+    """text = unit(sum over its tokens of exp(log weight) * direction), for a fixed list of texts."""
+
+    def __init__(self, table: StaticTable, texts: list[str], dropout: float) -> None:
+        super().__init__()
+        bags = Bags.of(keys_of(texts), table.vocabulary)
+        if not len(bags.rows):
+            raise TextkinError(
+                "The table has no token for any of these texts. Lower min_count to give it some."
+            )
+        self.start, self.dropout = table, dropout
+        self.tokens, places = np.unique(bags.rows, return_inverse=True)
+        self.bags = Bags(places, bags.starts)
+        rows = torch.tensor(table.rows(self.tokens))
+        self.directions = nn.Parameter(functional.normalize(rows))  # (tokens, width)
+        self.log_weights = nn.Parameter(rows.norm(dim=1, keepdim=True).log())  # (tokens, 1)
+
+    def forward(self, texts: Ints) -> Tensor:
+        bags = self._thinned(self.bags.take(texts))
+        # Each row is looked up once, as RowAdagrad needs.
+        used, slots, starts = (
+            torch.as_tensor(array, dtype=torch.int64, device=self.directions.device)
+            for array in (*np.unique(bags.rows, return_inverse=True), bags.starts)
+        )
+        weights = functional.embedding(used, self.log_weights, sparse=True).exp()
+        rows = functional.embedding(used, self.directions, sparse=True) * weights
+        sums = functional.embedding_bag(slots, rows, starts, mode="sum", include_last_offset=True)
+        return functional.normalize(sums)
+
+    def _thinned(self, bags: Bags) -> Bags:
+        """A text that would lose every token loses none."""
+        kept = torch.rand(len(bags.rows)).numpy() >= self.dropout
+        return bags.where(kept | np.repeat(np.diff(bags.where(kept).starts) == 0, np.diff(bags.starts)))
+
+    @torch.no_grad()
+    def table(self) -> StaticTable:
+        return self.start.with_rows(self.tokens, (self.directions * self.log_weights.exp()).cpu().numpy())
+
+
+def fine_tune_static(request: Request) -> Method[Any]:
+    settings = fill(TableSettings, request.settings, "fine-tuning static")
+    start = cast(Static, starting_model(request) or Static())
+
+    def plan(examples: Examples, device: torch.device) -> Lesson[Batch]:
+        course = Course.of(examples, settings, _SCALES)
+        # Chinese needs no new words: it is read by its characters too.
+        words = [
+            word for word in frequent_words(course.texts, settings.min_count) if not is_unspaced(word[0])
+        ]
+        rows = TrainedRows(start.table.with_words(words), course.texts, settings.dropout).to(device)
+        optimisers = [
+            RowAdagrad([rows.directions], settings.rate),
+            RowAdagrad([rows.log_weights], settings.rate * _PACE_OF_WEIGHTS),
+        ]
+
+        def loss(batch: Batch) -> Tensor:
+            # RowAdagrad wants each pair's pull to be of one size, whatever the batch and the scale.
+            return course.loss(batch, rows(np.append(batch.a, batch.b))) * len(batch.a) / course.scale
+
+        schedule = Schedule(settings.epochs, patience=settings.patience, decay=True)
+        return Lesson(
+            rows, optimisers, course.batches, loss, schedule, lambda: Static.of(rows.table()), pretrained=True
+        )
+
+    return learn(request, plan, settings.as_dict())

@@ -1,0 +1,107 @@
+"""Fine-tune the top layers of a sentence transformer."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from textkin.methods.base import Method
+from textkin.methods.examples import Examples
+from textkin.methods.neural.lesson import Lesson, Schedule
+from textkin.methods.pretrained.runtime.checkpoint import DRAFT_PREFIX, Checkpoint
+from textkin.methods.pretrained.runtime.encoder import Role, SentenceEncoder
+from textkin.methods.pretrained.runtime.hub import find_checkpoint
+from textkin.methods.pretrained.runtime.network import Precision
+from textkin.methods.pretrained.transformer import Transformer
+from textkin.methods.settings import fill
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note
+from textkin.training.fine_tuning.bert import Bert
+from textkin.training.fine_tuning.course import Batch, Course, FineTuningSettings, Scales
+from textkin.training.fine_tuning.encoder import LiveNetwork, TrainedEncoder
+from textkin.training.fine_tuning.export import write_checkpoint
+from textkin.training.supervised import learn, starting_model
+from textkin.training.train import Request
+
+_SCALES = Scales(labelled=10, in_batch=20)
+_USUAL_LAYERS = 3
+_WARM_UP = 0.05
+_OF_THE_METHOD = ("model", "precision", "query_prompt", "document_prompt")
+
+
+@dataclass(frozen=True)
+class EncoderSettings(FineTuningSettings):
+    epochs: int = 2
+    #: How many layers learn, counted from the top. Default: 3, or all that a smaller model has.
+    layers: int | None = None
+    # The settings of `transformer`. Left out, they are its defaults, or those of the model in --init.
+    model: str | None = None
+    precision: Precision | None = None
+    query_prompt: str | None = None
+    document_prompt: str | None = None
+
+
+def fine_tune_transformer(request: Request) -> Method[Any]:
+    settings = fill(EncoderSettings, request.settings, "fine-tuning transformer")
+    start = cast(Transformer, starting_model(request) or Transformer())
+    if request.init is not None and settings.model is not None:
+        raise TextkinError("--init and the setting model both say where to start. Leave out either.")
+    given = {name: value for name in _OF_THE_METHOD if (value := getattr(settings, name)) is not None}
+    kept = start.settings.as_dict() | given
+
+    def plan(examples: Examples, device: torch.device) -> Lesson[Batch]:
+        course = Course.of(examples, settings, _SCALES)
+        source = settings.model or start.source
+        bert = _open(find_checkpoint(source), settings.layers).to(device)
+        # Dev figures come from the method itself, with torch in the place of ONNX Runtime.
+        live = Transformer(**kept)
+        live._encoder = encoder = SentenceEncoder(source, network=LiveNetwork(bert))
+        prompts = encoder.prompts.copy()
+        prompts["query"], prompts["document"] = live._prompt("query"), live._prompt("document")
+        network = TrainedEncoder(bert, encoder, prompts)
+        roles: tuple[Role, Role] = ("query", "document") if examples.searching else ("peer", "peer")
+
+        def loss(batch: Batch) -> Tensor:
+            sides = zip((batch.a, batch.b), roles, strict=True)
+            return course.loss(
+                batch, network([(course.texts[n], role) for side, role in sides for n in side])
+            )
+
+        def finish() -> Transformer:
+            try:
+                draft = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, ignore_cleanup_errors=True)
+                write_checkpoint(encoder, bert.tensors(), Path(draft.name))
+            except (OSError, SafetensorError) as error:
+                raise TextkinError(
+                    f"Cannot write the trained weights to a temporary folder: {error}. "
+                    "Set TMPDIR to a folder with room, and add --resume."
+                ) from error
+            return Transformer.of(draft, **kept)
+
+        # Torch has a fused kernel for these, which is several times faster on the CPU.
+        fused = device.type in ("cpu", "cuda")
+        optimiser = torch.optim.Adam(network.parameters(), settings.rate, fused=fused)
+        schedule = Schedule(settings.epochs, patience=settings.patience, decay=True, clip=1, warm_up=_WARM_UP)
+        return Lesson(
+            network, [optimiser], course.batches, loss, schedule, lambda: live, finish, pretrained=True
+        )
+
+    return learn(request, plan, settings.as_dict() | {name: kept[name] for name in _OF_THE_METHOD})
+
+
+def _open(checkpoint: Checkpoint, layers: int | None) -> Bert:
+    if not checkpoint.is_buildable:
+        raise TextkinError(
+            f"Cannot fine-tune {checkpoint.name!r}: {checkpoint.obstacle or 'it has no model.safetensors'}. "
+            "Choose a BERT, RoBERTa or XLM-R model with its weights in safetensors."
+        )
+    depth = checkpoint.config["num_hidden_layers"]
+    layers = min(_USUAL_LAYERS, depth) if layers is None else layers
+    if not 1 <= layers <= depth:
+        raise TextkinError(f"The setting layers must be between 1 and {depth} for this model, not {layers}.")
+    note(f"Training the top {layers} of the {depth} layers of {checkpoint.name} (see the setting layers).")
+    return Bert(checkpoint, layers)
