@@ -1,6 +1,6 @@
 """Find the documents closest to each query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
 from textkin.files.limits import check_text_length
@@ -40,6 +40,8 @@ class Hit:
     #: The document's place in the corpus, from 0.
     row: int
     explanation: "Explanation | None" = None
+    #: The other columns of a document that was found in an index.
+    metadata: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 class SearchResult(Result[Hit]):
@@ -56,7 +58,8 @@ class SearchResult(Result[Hit]):
         )
 
     def _columns(self) -> dict[str, list[Any]]:
-        return self._own("query_id", "rank", "id", "score", "text")
+        metadata = ["metadata"] if "metadata" in self._fields else []
+        return self._own("query_id", "rank", "id", "score", "text", *metadata)
 
 
 def search(
@@ -83,7 +86,7 @@ def search(
     with running("search", options) as reading:
         first = method_for("search", method, options)
         second = None if rerank is None else method_for("search", rerank, options)
-        query_ids, query_texts = _queries(query, queries)
+        query_ids, query_texts = read_queries(query, queries)
         side = Side.of(as_table(corpus, reading, "corpus"), on, id)
         pairing = Pairing(first, query_texts, joined_texts(side), searching=True)
         if second is None:
@@ -109,7 +112,7 @@ def search(
         return SearchResult(fields, name, len(query_ids), [corpus, queries])
 
 
-def _queries(query: "str | Source | None", queries: Source | None) -> tuple[list[str], list[str]]:
+def read_queries(query: "str | Source | None", queries: Source | None) -> tuple[list[str], list[str]]:
     if isinstance(query, str) and queries is None:
         check_text_length(query)
         return ["1"], [query]

@@ -52,14 +52,16 @@ class Bm25(BagMethod[Bm25Settings]):
 
     def _weighted(self, counts: Counts, role: Role) -> SparseRows:
         """A query's vector times a document's is their raw score."""
-        rows, k1, b = counts.rows, self.settings.k1, self.settings.b
+        rows = counts.rows
         if role == "query":
             idf = self.frequencies.idf(counts.hashes, _idf, self.settings.prior)
             return rows.with_values(idf.astype(np.float32).take(rows.columns))
-        lengths = rows.row_sums(rows.values) / (self.frequencies.mean_length or 1)
-        return rows.with_values(
-            rows.values * (k1 + 1) / (rows.values + rows.per_entry(k1 * (1 - b + b * lengths)))
-        )
+        damping = rows.per_entry(self._damping(rows.row_sums(rows.values)))
+        return rows.with_values(rows.values * (self.settings.k1 + 1) / (rows.values + damping))
+
+    def _damping(self, lengths: Floats) -> Floats:
+        k1, b = self.settings.k1, self.settings.b
+        return k1 * (1 - b + b * (lengths / (self.frequencies.mean_length or 1)))
 
     def _space(self, texts: Texts) -> Space:
         counts = texts.counts(self._featuriser)

@@ -62,15 +62,11 @@ class Hybrid(Blend[HybridSettings]):
         self._adopt({"static": Static(model=self.settings.model), "tfidf": Tfidf(), "bm25": Bm25()})
 
     def _space(self, texts: Texts) -> Space:
-        lexical, chinese = self._lexical_share(texts.searching), _chinese_shares(texts.keys)
+        lexical, chinese = self._lexical_share(texts.searching), chinese_shares(texts.keys)
         signatures = None if texts.searching else signatures_of(texts.keys)
 
         def combine(closeness: Floats, queries: Ints, documents: Ints) -> Floats:
-            cosine, spelling = closeness
-            apart = np.square(chinese[queries] - chinese[documents])
-            meaning = 1 - (1 - cosine) ** (1 + _LIFT * apart)
-            stand_in = apart * np.square(np.maximum(meaning, 0))
-            blended: Floats = (1 - lexical) * meaning + lexical * np.maximum(spelling, stand_in)
+            blended = blend(closeness, chinese[queries] - chinese[documents], lexical)
             return blended if signatures is None else blended * _agreement(signatures, queries, documents)
 
         def floors(threshold: float) -> list[float]:
@@ -94,6 +90,16 @@ class Hybrid(Blend[HybridSettings]):
         return float(np.interp(mean_length, _DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH))
 
 
+def blend(closeness: Floats, chinese_gaps: Floats, lexical: float) -> Floats:
+    """The formula above. `closeness` has a row of static cosines and a row of spelling scores."""
+    cosine, spelling = closeness
+    apart = np.square(chinese_gaps)
+    meaning = 1 - (1 - cosine) ** (1 + _LIFT * apart)
+    stand_in = apart * np.square(np.maximum(meaning, 0))
+    blended: Floats = (1 - lexical) * meaning + lexical * np.maximum(spelling, stand_in)
+    return blended
+
+
 def _agreement(signatures: Sequence[Signature], queries: Ints, documents: Ints) -> Floats:
     """The share of its score that each pair keeps."""
     contradictions = [
@@ -105,7 +111,7 @@ def _agreement(signatures: Sequence[Signature], queries: Ints, documents: Ints) 
     return np.power(1 - _CONTRADICTION_COST, contradictions)
 
 
-def _chinese_shares(keys: Sequence[str]) -> Floats:
+def chinese_shares(keys: Sequence[str]) -> Floats:
     """How much of each text is Chinese rather than in Latin letters."""
     shares = np.zeros(len(keys))
     for number, key in enumerate(keys):

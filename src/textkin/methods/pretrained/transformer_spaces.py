@@ -1,5 +1,7 @@
 """Two corrections to comparing a transformer's vectors: for long documents, and for unknown words."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from textkin.methods.pretrained.runtime.batches import portions
@@ -65,17 +67,22 @@ class _UnknownWordSpace(Space):
         return self._capped(self._inner.grid(queries, documents), queries[:, None], documents[None, :])
 
 
+def partly_unknown(texts: list[str], tokenizer: Tokenizer) -> Iterator[tuple[int, tuple[int, ...], float]]:
+    """Each text that has words unknown to the model: its number, its tokens, and the share that are known."""
+    for part in portions([len(text) for text in texts]):
+        for number, ids in enumerate(tokenizer.ids(texts[part]), part.start):
+            unknown = ids.count(tokenizer.unknown_id)
+            if unknown or not ids:  # a normaliser may also drop what it does not know
+                yield number, tuple(ids), 1 - unknown / len(ids) if ids else 0
+
+
 def minding_unknown_words(space: Space, texts: list[str], tokenizer: Tokenizer) -> Space:
     """Texts that differ only in words unknown to the model get one vector. Such a pair scores no more than
     the share of its tokens that are known, in place of 1.
     """
     readings, known_shares = np.arange(len(texts)), np.ones(len(texts), np.float32)
     first_with: dict[tuple[int, ...], int] = {}
-    for part in portions([len(text) for text in texts]):
-        for number, ids in enumerate(tokenizer.ids(texts[part]), part.start):
-            unknown = ids.count(tokenizer.unknown_id)
-            if unknown or not ids:  # a normaliser may also drop what it does not know
-                readings[number] = first_with.setdefault(tuple(ids), number)
-                known_shares[number] = 1 - unknown / len(ids) if ids else 0
+    for number, ids, known_share in partly_unknown(texts, tokenizer):
+        readings[number], known_shares[number] = first_with.setdefault(ids, number), known_share
     confused = (readings != np.arange(len(texts))).any()
     return _UnknownWordSpace(space, readings, known_shares) if confused else space

@@ -1,0 +1,1 @@
+"""The stored, changeable index. docs/index.md describes its folder."""

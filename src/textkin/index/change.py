@@ -1,0 +1,222 @@
+"""One write. It changes the documents, the segments and the state in a single transaction."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from textkin.index.channels.base import Channel
+from textkin.index.channels.choice import channel_for, check_indexable, has_live_statistics
+from textkin.index.documents import Row
+from textkin.index.filters import columns_of, metadata_postings
+from textkin.index.folder import new_name
+from textkin.index.parts import Column, Part, hashes_of
+from textkin.index.recipes import check_loadable, fingerprint_of, recipe_of, unfitted
+from textkin.index.segment import damaged_segment, merged, packed
+from textkin.index.state import SegmentRecord, State
+from textkin.index.store import Store
+from textkin.index.tables import Stored, Tables
+from textkin.methods.base import Method
+from textkin.methods.pairing import BLANK, Prepared, prepare_texts
+from textkin.support.arrays import Flags, Ints
+from textkin.support.notices import counted, note
+
+_LARGEST_INLINE_SEGMENT = 2**20
+# Each segment stays this many times larger than all later ones together, so a search meets only a few.
+_GROWTH = 4
+# The newest segment is rewritten by each add until it has this many rows.
+_FEW_ROWS = 16
+_MOST_REMOVED_SHARE = 0.25
+
+
+@contextmanager
+def changing(store: Store, created_with: Method[Any] | None = None) -> Iterator["Change"]:
+    with store.writing(creating=created_with is not None) as tables:
+        is_new = created_with is not None and not tables.exist()
+        if is_new:
+            tables.create()
+        before = State("").encoded() if is_new else tables.state_bytes()
+        change = Change(store, tables, State.decoded(before))
+        store.folder.sweep(change.state)
+        files_before = change.state.files
+        try:
+            if created_with is not None and is_new:
+                change.adopt(created_with)
+            yield change
+            if change.state.encoded() != before:
+                change.state.version += 1
+                tables.set_state(change.state)
+        except BaseException:
+            store.folder.delete(change.written)
+            raise
+    store.keep_only(change.state)
+    store.folder.delete((files_before | change.written) - change.state.files)
+
+
+class Change:
+    def __init__(self, store: Store, tables: Tables, state: State) -> None:
+        self._store, self._tables, self.state = store, tables, state
+        self.written: set[str] = set()
+
+    def adopt(self, method: Method[Any]) -> None:
+        """Take another method. Its segments are still to be built."""
+        check_loadable(method)
+        check_indexable(method)
+        state = self.state
+        state.method, state.live = method.spec, has_live_statistics(method)
+        state.recipe, state.model, state.fingerprint = None if method.fitted else recipe_of(method), None, ""
+        if method.fitted:
+            state.fingerprint = fingerprint_of(method._stored())
+            self._save(method)
+
+    def _save(self, method: Method[Any]) -> None:
+        self.state.model = name = new_name("method")
+        self.written.add(name)
+        self.state.model_checksums = self._store.folder.write_model(name, method._stored())
+
+    def _method(self) -> Method[Any]:
+        state = self.state
+        return (
+            self._store.channel(state).method if state.model or not state.recipe else unfitted(state.recipe)
+        )
+
+    def new_ids(self, count: int) -> list[str]:
+        """Numbers that no document has, and that none was ever given by the index."""
+        ids: list[str] = []
+        while missing := count - len(ids):
+            offered = list(map(str, range(self.state.next_id, self.state.next_id + missing)))
+            taken = self._tables.by_id(offered) if self.state.documents else {}
+            ids += [id for id in offered if id not in taken]
+            self.state.next_id += missing
+        return ids
+
+    def add(self, rows: Sequence[Row]) -> tuple[int, int]:
+        """Return how many were replaced, and how many were there already just as they are."""
+        state, bodies = self.state, [row.encoded() for row in rows]
+        known = self._tables.by_id(row.id for row in rows) if state.documents else {}
+        news = [at for at, row in enumerate(rows) if row.id not in known or known[row.id].body != bodies[at]]
+        unchanged = len(rows) - len(news)
+        if news:
+            rows, method = [rows[at] for at in news], self._method()
+            self._remove([known[row.id] for row in rows if row.id in known])
+            numbers = np.arange(state.next_number, state.next_number + len(rows))
+            prepared = prepare_texts(method, [row.searched for row in rows], None, searching=True)
+            blanks = (prepared.left == BLANK).tolist()
+            documents = map(Stored, numbers.tolist(), blanks, (bodies[at] for at in news))
+            self._tables.insert((row.id for row in rows), documents)
+            state.next_number += len(rows)
+            state.documents += len(rows)
+            state.blanks += sum(blanks)
+            state.fields = list(dict.fromkeys([*state.fields, *columns_of(row.metadata for row in rows)]))
+            self._append(method, prepared, rows, numbers)
+            self._reclaim()
+        return len(known) - unchanged, unchanged
+
+    def remove(self, ids: Sequence[str]) -> set[str]:
+        """Return those that were there."""
+        known = self._tables.by_id(ids)
+        self._remove(list(known.values()))
+        self._reclaim()
+        return set(known)
+
+    def rebuild(self, method: Method[Any] | None) -> None:
+        """Make every segment again from the documents, with another method or with a new fit."""
+        state, documents = self.state, self._tables.every(self.state.documents)
+        if method is None and state.recipe:
+            method = unfitted(state.recipe)
+        if method is not None:
+            self.adopt(method)
+        for record in state.segments:
+            self._tables.drop_segment(record)
+        state.segments, rows = [], [stored.row for stored in documents]
+        state.fields = columns_of(row.metadata for row in rows)
+        method = self._method()
+        prepared = prepare_texts(method, [row.searched for row in rows], None, searching=True)
+        self._append(method, prepared, rows, np.array([stored.number for stored in documents], np.int64))
+
+    def _remove(self, documents: Sequence[Stored]) -> None:
+        state, firsts = self.state, [record.first for record in self.state.segments]
+        self._tables.delete(stored.number for stored in documents)
+        state.documents -= len(documents)
+        state.blanks -= sum(stored.blank for stored in documents)
+        state.fitted_left -= sum(stored.number < state.fitted_before for stored in documents)
+        numbers = sorted(stored.number for stored in documents if not stored.blank)
+        for place, group in groupby(numbers, lambda number: bisect_right(firsts, number) - 1):
+            record, gone = state.segments[place], list(group)
+            held = self._store.segment(self._tables, record).column("number")
+            rows = held.searchsorted(gone).clip(max=len(held) - 1)
+            if (held[rows] != gone).any():
+                raise damaged_segment(self._store.path, record.name, "lacks a document")
+            live = self._tables.live_rows(record)
+            live[rows] = False
+            self._tables.set_live_rows(record, live)
+
+    def _fitted_channel(self, method: Method[Any], prepared: Prepared) -> Channel:
+        state = self.state
+        if state.model:
+            return self._store.channel(state)
+        texts = prepared.texts
+        if state.live:  # nothing that it learns here is used, so one text will do
+            texts = prepare_texts(method, texts.keys[:1], None).texts
+        else:
+            note(f"Fitted {method.spec} on {counted(len(texts), 'distinct text')}.")
+        fitted = method._fitted_on(texts)
+        self._save(fitted)
+        state.fitted_on, state.fitted_left = state.documents, state.documents
+        state.fitted_before = state.next_number
+        return channel_for(fitted, state.live)
+
+    def _append(self, method: Method[Any], prepared: Prepared, rows: Sequence[Row], numbers: Ints) -> None:
+        """Blank documents are never hits, so no segment holds them."""
+        filled = np.flatnonzero(prepared.left != BLANK)
+        if not len(filled):
+            return
+        texts, of_row = prepared.texts, prepared.left[filled]
+        keys = hashes_of(texts.keys)
+        parts: dict[str, Part] = {
+            "number": Column(numbers[filled]),
+            "key": Column(keys[of_row]),
+            "view": Column((hashes_of(texts.originals) if method.reads_original else keys)[of_row]),
+            "metadata": metadata_postings(rows[at].metadata for at in filled.tolist()),
+            **self._fitted_channel(method, prepared).parts(texts, of_row),
+        }
+        segments, size = self.state.segments, len(filled)
+        first = len(segments)
+        while first and segments[first - 1].live < max(_FEW_ROWS, _GROWTH * size):
+            first -= 1
+            size += segments[first].live
+        if first < len(segments):
+            sources, kept = self._taken_out(segments[first:])
+            parts = merged([*sources, parts], [*kept, np.ones(len(filled), np.bool_)])
+        segments[first:] = [self._write(parts)]
+
+    def _reclaim(self) -> None:
+        segments = []
+        for record in self.state.segments:
+            if not record.live:
+                self._tables.drop_segment(record)
+            elif record.removed > _MOST_REMOVED_SHARE * record.rows:
+                segments.append(self._write(merged(*self._taken_out([record]))))
+            else:
+                segments.append(record)
+        self.state.segments = segments
+
+    def _taken_out(self, records: Sequence[SegmentRecord]) -> tuple[list[dict[str, Part]], list[Flags]]:
+        sources = [self._store.segment(self._tables, record).parts() for record in records]
+        kept = list(map(self._tables.live_rows, records))
+        for record in records:
+            self._tables.drop_segment(record)
+        return sources, kept
+
+    def _write(self, parts: dict[str, Part]) -> SegmentRecord:
+        name, content, numbers = new_name("segment"), packed(parts), parts["number"][0]
+        in_file = content.size > _LARGEST_INLINE_SEGMENT
+        if in_file:
+            self.written.add(name)
+            self._store.folder.write_segment(name, content)
+        else:
+            self._tables.set_blob(name, b"".join(content.pieces))
+        return SegmentRecord(name, len(numbers), content.size, content.checksum, int(numbers[0]), in_file)

@@ -1,0 +1,123 @@
+"""Methods made of others. As in a job, a blend rescores its members' shortlists."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textkin.index.channels.base import Channel, Found, Probe, Prober
+from textkin.index.channels.rereading import with_query
+from textkin.index.parts import Column, Part
+from textkin.index.snapshot import Corpus, Snapshot
+from textkin.methods.base import Method
+from textkin.methods.pretrained.hybrid import Hybrid, blend, chinese_shares
+from textkin.methods.texts import Texts
+from textkin.neighbours.hits import rounded
+from textkin.neighbours.shortlist import SHORTLIST
+from textkin.support.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from textkin.methods.tuned import Tuned
+
+
+class _Blended(Probe):
+    def __init__(
+        self, corpus: Corpus, members: Sequence[Probe], combine: Callable[[Floats, Ints], Floats]
+    ) -> None:
+        self._selection, self._members, self._combine = corpus.selection, members, combine
+
+    def closeness(self, slots: Ints) -> Floats:
+        return rounded(self._combine(np.array([member.closeness(slots) for member in self._members]), slots))
+
+    def best(self, count: int) -> Found:
+        depth = max(SHORTLIST, 2 * count)
+        if depth >= self._selection.count:
+            slots = np.flatnonzero(self._selection.distinct)
+        else:
+            listed = {slot for member in self._members for slot in member.best(depth).slots.tolist()}
+            slots = np.array(sorted(listed), np.int64)
+        return Found(slots, self.closeness(slots)).best(count)
+
+
+class _Calibrated(Probe):
+    def __init__(self, inner: Probe, calibration: Callable[[Floats], Floats]) -> None:
+        self._inner, self._calibration = inner, calibration
+
+    def closeness(self, slots: Ints) -> Floats:
+        return rounded(self._calibration(self._inner.closeness(slots)))
+
+    def best(self, count: int) -> Found:
+        slots, closeness = self._inner.best(count)
+        return Found(slots, rounded(self._calibration(closeness))).best(count)
+
+
+class _Composite(Channel):
+    def __init__(self, method: Method[Any], name: str, members: Sequence[Channel]) -> None:
+        super().__init__(method, name)
+        self._members = members
+
+    def parts(self, texts: Texts, rows: Ints) -> dict[str, Part]:
+        return {name: part for member in self._members for name, part in member.parts(texts, rows).items()}
+
+
+class StandInChannel(_Composite):
+    """For a method that scores exactly as its one member does."""
+
+    def prober(self, corpus: Corpus, queries: Texts) -> Prober:
+        return self._members[0].prober(corpus, queries)
+
+
+class HybridChannel(_Composite):
+    """Its members are `static` and `bm25`."""
+
+    method: Hybrid
+
+    def parts(self, texts: Texts, rows: Ints) -> dict[str, Part]:
+        return super().parts(texts, rows) | {f"{self.name}.chinese": Column(chinese_shares(texts.keys)[rows])}
+
+    def method_at(self, snapshot: Snapshot) -> Hybrid:
+        bm25: Any = self._members[1].method_at(snapshot)
+        if bm25 is self.method.members["bm25"]:
+            return self.method
+        # tfidf, which only explanations use, counts the same features.
+        tfidf: Any = copy.copy(self.method.members["tfidf"])
+        tfidf.frequencies = bm25.frequencies
+        method = copy.copy(self.method)
+        method.members = self.method.members | {"bm25": bm25, "tfidf": tfidf}
+        return method
+
+    def prober(self, corpus: Corpus, queries: Texts) -> Prober:
+        snapshot, probers = corpus.snapshot, [member.prober(corpus, queries) for member in self._members]
+        lexical = snapshot.derived(
+            (self.name, "share"), lambda: self.method_at(snapshot)._lexical_share(searching=True)
+        )
+        ours, theirs = chinese_shares(queries.keys), snapshot.column(f"{self.name}.chinese")
+        return lambda number: _Blended(
+            corpus,
+            [prober(number) for prober in probers],
+            lambda closeness, slots: blend(closeness, ours[number] - theirs[slots], lexical),
+        )
+
+
+class TunedChannel(_Composite):
+    method: "Tuned"
+
+    def prober(self, corpus: Corpus, queries: Texts) -> Prober:
+        from textkin.methods.tuned import Signatures
+
+        probers = [member.prober(corpus, queries) for member in self._members]
+        mixture, calibration = self.method.mixture, self.method.calibration
+
+        def probe(number: int) -> Probe:
+            def combine(closeness: Floats, slots: Ints) -> Floats:
+                if not mixture.minds_conflicts:
+                    return mixture(closeness, None)
+                texts, pairs = with_query(corpus, slots, queries, number)
+                return mixture(closeness, Signatures(texts.keys).conflicts(*pairs))
+
+            members = [prober(number) for prober in probers]
+            inner = members[0] if mixture.is_plain else _Blended(corpus, members, combine)
+            return _Calibrated(inner, calibration) if calibration else inner
+
+        return probe

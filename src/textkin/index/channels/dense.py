@@ -1,0 +1,148 @@
+"""Dense vectors: a scan of their int8 codes gives ceilings, and the float32 vectors give exact scores."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from textkin.index.channels.base import SLACK, Bounded, Channel, Probe, Prober, Scanned
+from textkin.index.parts import CODE_STRIDE, LARGEST_CODE, Column, Part, Vectors, hashes_of
+from textkin.index.snapshot import Corpus, Snapshot
+from textkin.methods.base import Role
+from textkin.methods.texts import Texts
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric
+from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.errors import TextkinError
+
+if TYPE_CHECKING:
+    from textkin.methods.pretrained.transformer import Transformer
+
+
+def _stored(snapshot: Snapshot, name: str, width: int) -> list[tuple[Vectors, slice]]:
+    stored = [(segment.part(name, Vectors), slots) for segment, slots in snapshot]
+    if any(vectors.exact.shape[1] != width for vectors, _ in stored):
+        raise TextkinError(
+            "The model now gives vectors of another length than those in the index, so it has been replaced. "
+            "Put it back, or run `textkin index refit`."
+        )
+    return stored
+
+
+def product_ceilings(snapshot: Snapshot, name: str, query: Floats) -> Floats:
+    """For stored vectors and a query no longer than 1."""
+    from textkin.kernels.segments import bound_products
+
+    if not query.any():
+        return np.zeros(snapshot.size)
+    sizes = np.abs(query)
+    # The levels must fit int16, and their product with any codes int32.
+    step = max(float(sizes.max()) / 32_000, float(sizes.sum()) * LARGEST_CODE / 2**30, 1e-30)
+    levels = np.zeros(len(query) + -len(query) % CODE_STRIDE, np.int16)
+    levels[: len(query)] = np.rint(query / step)
+    ceilings = np.empty(snapshot.size)
+    slack = step * len(query) ** 0.5 + SLACK
+    for vectors, slots in _stored(snapshot, name, len(query)):
+        bound_products(vectors.starts, vectors.codes, vectors.scales, levels, step, slack, ceilings[slots])
+    return ceilings
+
+
+def compared(snapshot: Snapshot, name: str, query: Floats, order: float, slots: Ints) -> Floats:
+    """Products if `order` is 0, else negated distances."""
+    from textkin.kernels.segments import compare_vectors
+
+    out, query = np.empty(len(slots)), query.astype(np.float64)
+    for vectors, span in _stored(snapshot, name, len(query)):
+        compare_vectors(vectors.starts, vectors.exact, query, order, slots, span.start, out)
+    return out
+
+
+def _probe(
+    corpus: Corpus, name: str, metric: Metric, query: Floats, lowered: Callable[[Floats, Ints], Floats]
+) -> Probe:
+    snapshot = corpus.snapshot
+    if metric.is_distance:
+        every = np.arange(snapshot.size)
+        # Between vectors of 0 and 1, Hamming is Manhattan.
+        distances = -compared(snapshot, name, query, float(metric.order or 1), every)
+        return Scanned(corpus, lowered(metric.closeness_of(distances), every))
+
+    def exact(slots: Ints) -> Floats:
+        return lowered(compared(snapshot, name, query, 0.0, slots).clip(-1, 1), slots)
+
+    return Bounded(corpus, product_ceilings(snapshot, name, query), exact)
+
+
+class DenseChannel(Channel):
+    """For a method whose space is a `DenseSpace`."""
+
+    def _space(self, texts: Texts, role: Role) -> DenseSpace:
+        every = np.arange(len(texts))
+        queries, documents = (every, every[:0]) if role == "query" else (every[:0], every)
+        one_side = replace(texts, queries=queries, documents=documents, searching=True)
+        return cast(DenseSpace, self.method._space(one_side))
+
+    def parts(self, texts: Texts, rows: Ints) -> dict[str, Part]:
+        return {self.name: Vectors.of(self._space(texts, "document").as_documents[rows], np.ones_like(rows))}
+
+    def prober(self, corpus: Corpus, queries: Texts) -> Prober:
+        space = self._space(queries, "query")
+        if type(space) is not DenseSpace:
+            return partial(self._by_own_formula, corpus, space)
+        return lambda number: _probe(
+            corpus, self.name, space.metric, space.as_queries[number], lambda closeness, slots: closeness
+        )
+
+    def _by_own_formula(self, corpus: Corpus, space: DenseSpace, number: int) -> Probe:
+        """A subclass, such as one that turns a distance into a rating, is shown the stored vectors."""
+        closeness, shown = np.empty(corpus.snapshot.size), copy.copy(space)
+        for vectors, slots in _stored(corpus.snapshot, self.name, space.as_queries.shape[1]):
+            shown.as_documents, rows = vectors.exact, np.arange(len(vectors.exact))
+            closeness[slots] = shown.closeness(np.full(len(rows), number), rows)
+        return Scanned(corpus, closeness)
+
+
+class TransformerChannel(Channel):
+    """With the two rules of `transformer_spaces`: a document's best passage counts, and texts that differ
+    only in unknown words do not score 1.
+    """
+
+    method: "Transformer"
+
+    def _prepared(self, vectors: Floats) -> Floats:
+        return DenseSpace(vectors, vectors, self.method.settings.as_metric()).as_documents
+
+    def _readings(self, texts: Texts) -> tuple[Array, Floats]:
+        """A hash of each text's tokens, or 0 if the model knows them all; and the share that it knows."""
+        from textkin.methods.pretrained.transformer_spaces import partly_unknown
+
+        readings, shares = np.zeros(len(texts), np.uint64), np.ones(len(texts), np.float32)
+        for number, ids, share in partly_unknown(texts.originals, self.method._encoder.tokenizer):
+            readings[number], shares[number] = hashes_of([" ".join(map(str, ids))])[0], share
+        return readings, shares
+
+    def parts(self, texts: Texts, rows: Ints) -> dict[str, Part]:
+        prompt = self.method._prompt("document")
+        passages, counts = self.method._encoder.encode_passages(texts.originals, prompt)
+        return {
+            self.name: Vectors.of(self._prepared(passages), counts).take(rows),
+            f"{self.name}.reading": Column(self._readings(texts)[0][rows]),
+        }
+
+    def prober(self, corpus: Corpus, queries: Texts) -> Prober:
+        vectors = self._prepared(self.method._vectors(queries, "query"))
+        readings, shares = self._readings(queries)
+        stored = corpus.snapshot.column(f"{self.name}.reading")
+
+        def probe(number: int) -> Probe:
+            def capped(closeness: Floats, slots: Ints) -> Floats:
+                return np.where(
+                    stored[slots] == readings[number], closeness.clip(max=shares[number]), closeness
+                )
+
+            return _probe(corpus, self.name, self.method.settings.as_metric(), vectors[number], capped)
+
+        return probe

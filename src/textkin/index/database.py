@@ -1,0 +1,144 @@
+"""The SQLite file: connections, transactions and the lock that admits one writer at a time."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from textkin.index.errors import IndexLockedError, IndexStorageError, damaged
+from textkin.support.errors import TextkinError
+from textkin.support.notices import announce
+
+FILE = "index.db"
+_LONGEST_LOG = 8 * 2**20
+# SQLite's own waiting ignores Ctrl-C, so it waits this long at a time.
+_SECONDS_PER_TRY = 0.1
+_SECONDS_BEFORE_ANNOUNCING = 2.0
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+_DISK_FAILURES = (
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_NOLFS),
+)
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 255
+
+
+class Database:
+    """Any thread may use it. With the write-ahead log, a reader sees one state and waits for no writer."""
+
+    def __init__(self, folder: Path, timeout: float) -> None:
+        self.folder, self.timeout = folder, timeout
+        self._file, self._log = folder.absolute() / FILE, folder.absolute() / f"{FILE}-wal"
+        self._idle: list[sqlite3.Connection] = []
+        self._writer = threading.Lock()
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._connection("read") as connection:
+            connection.execute("BEGIN")
+            self._patiently(connection, "PRAGMA schema_version", time.monotonic())  # which fixes what it sees
+            yield connection
+
+    @contextmanager
+    def writing(self, *, creating: bool = False) -> Iterator[sqlite3.Connection]:
+        """When the block ends, its changes are on the disk. If it fails, none of them were made."""
+        started = time.monotonic()
+        if not self._writer.acquire(timeout=min(self.timeout, threading.TIMEOUT_MAX)):
+            raise self._locked()
+        try:
+            with self._connection("write", creating) as connection:
+                settings = ["synchronous=FULL", "fullfsync=ON", f"journal_size_limit={_LONGEST_LOG}"]
+                for setting in ["auto_vacuum=FULL", "journal_mode=WAL"] * creating + settings:
+                    self._patiently(connection, f"PRAGMA {setting}", started)
+                self._patiently(connection, "BEGIN IMMEDIATE", started)
+                yield connection
+                connection.execute("COMMIT")
+                self._shorten_log(connection)
+        finally:
+            self._writer.release()
+
+    def _shorten_log(self, connection: sqlite3.Connection) -> None:
+        """Readers that always overlap would keep SQLite from ever starting the log afresh."""
+        with suppress(sqlite3.Error, OSError):  # the write is safe already
+            if self._log.stat().st_size > _LONGEST_LOG:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def _patiently(self, connection: sqlite3.Connection, statement: str, started: float) -> None:
+        announced = False
+        while True:
+            try:
+                connection.execute(statement).fetchall()
+                return
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - started
+                if _code(error) not in _BUSY or waited >= self.timeout:
+                    raise
+            if waited > _SECONDS_BEFORE_ANNOUNCING and not announced:
+                announce(f"Waiting for another writer to finish with {self.folder}.")
+                announced = True
+            time.sleep(0.001)
+
+    def _locked(self) -> IndexLockedError:
+        return IndexLockedError(
+            f"Another writer is still changing the index {self.folder} after {self.timeout:g} s. "
+            "Nothing was changed. Try again when it has finished, or raise --timeout."
+        )
+
+    @contextmanager
+    def _connection(self, action: str, creating: bool = False) -> Iterator[sqlite3.Connection]:
+        if self._closed:
+            raise TextkinError(f"The index {self.folder} is closed. Open it again with textkin.Index.")
+        try:
+            try:
+                connection, reusable = self._idle.pop(), True
+            except IndexError:
+                connection, reusable = self._connect(creating)
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.append(connection) if reusable else connection.close()
+                if self._closed:
+                    self.close()
+        except (sqlite3.Error, OSError) as error:
+            raise self._explained(error, action) from error
+
+    def _connect(self, creating: bool) -> tuple[sqlite3.Connection, bool]:
+        if not creating and not self._file.is_file():
+            raise damaged(self.folder, f"{FILE} is missing")
+        # In a read-only folder SQLite cannot make the log's files. Without them no writer is at work.
+        frozen = not os.access(self._file.parent, os.W_OK) and not self._log.exists()
+        mode = "ro&immutable=1" if frozen else "rwc" if creating else "rw"
+        connection = sqlite3.connect(
+            f"file:{quote(os.fsencode(self._file), safe='')}?mode={mode}",
+            min(_SECONDS_PER_TRY, self.timeout),
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        return connection, not frozen
+
+    def _explained(self, error: sqlite3.Error | OSError, action: str) -> TextkinError:
+        if _code(error) in _BUSY:
+            return self._locked()
+        if isinstance(error, OSError) or _code(error) in _DISK_FAILURES:
+            return IndexStorageError(
+                f"Cannot {action} the index {self.folder}: {getattr(error, 'strerror', None) or error}. "
+                "Nothing was changed. Check that the disk has room and that you may write there."
+            )
+        if _code(error) == sqlite3.SQLITE_TOOBIG:
+            return TextkinError("A document and its metadata take over 1 GB. Split it into smaller ones.")
+        return damaged(self.folder, f"{FILE} cannot be read ({error})")

@@ -1,0 +1,281 @@
+"""`textkin.Index`."""
+
+import copy
+from collections.abc import Iterable, Sized
+from numbers import Real
+from os import PathLike
+from typing import Any, Self, TypedDict, Unpack, cast
+
+from textkin.files.sources import Source, as_table
+from textkin.files.streams import local_path
+from textkin.index.change import changing
+from textkin.index.channels.choice import check_indexable
+from textkin.index.documents import Document, as_id, rows_of, side_of
+from textkin.index.filters import Where, conditions_of
+from textkin.index.folder import is_index
+from textkin.index.querying import Request, Search
+from textkin.index.recipes import check_loadable, fingerprint_of, unfitted
+from textkin.index.results import AddResult, IndexInfo, RemoveResult, drift_of
+from textkin.index.state import State
+from textkin.index.store import Store
+from textkin.index.tables import Tables
+from textkin.jobs.options import (
+    MethodSpec,
+    Options,
+    WeightedColumns,
+    checked_count,
+    checked_threshold,
+    label_of,
+    method_for,
+    running,
+)
+from textkin.jobs.search import SearchResult, read_queries
+from textkin.methods.base import Method
+from textkin.methods.registry import load
+from textkin.neighbours.hits import SMALLEST_SCORE
+from textkin.neighbours.shortlist import SHORTLIST
+from textkin.support.errors import TextkinError
+from textkin.support.notices import warn
+from textkin.support.threads import using_threads
+from textkin.text.word_lists import Stopwords, Synonyms, WordLists
+
+_DRIFT_WORTH_A_REFIT = 0.5
+
+
+class AddOptions(TypedDict, total=False):
+    encoding: str | None
+    delimiter: str | None
+    sheet: str | None
+    header: bool | None
+    quotes: bool | None
+    threads: int | None
+
+
+class Index:
+    """Documents in a folder, to search and to change. Threads may share it, and processes the folder.
+
+    It opens the index at `path`, or creates one with `method` (default `hybrid`) and the word lists. A write
+    waits up to `timeout` seconds for another writer.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        method: MethodSpec | None = None,
+        *,
+        create: bool = True,
+        synonyms: Synonyms | None = None,
+        stopwords: Stopwords | None = None,
+        timeout: float = 30.0,
+    ) -> None:
+        if not isinstance(path, str | PathLike) or path == "":
+            raise TextkinError(f"An index is a folder. Give its path, not {path!r}.")
+        if isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout >= 0:
+            raise TextkinError(f"The timeout is a number of seconds, 0 or more, not {timeout!r}.")
+        self.path = local_path(cast(str, path))
+        self._store = Store(self.path, float(timeout))
+        try:
+            if not is_index(self.path):
+                if not create:
+                    raise TextkinError(f"There is no index at {self.path}. `textkin index add` creates one.")
+                self._create(method_for("search", method, {"synonyms": synonyms, "stopwords": stopwords}))
+            self._format = self._store.folder.read_format()
+            self._check_options(method, synonyms, stopwords)
+        except BaseException:
+            self.close()
+            raise
+
+    def _create(self, method: Method[Any]) -> None:
+        check_loadable(method)
+        check_indexable(method)
+        self._store.folder.prepare()
+        with changing(self._store, created_with=method):
+            pass
+        with changing(self._store):  # only now is it an index; the lock keeps a sweep from the draft
+            self._store.folder.write_marker()
+
+    def _check_options(
+        self, spec: MethodSpec | None, synonyms: Synonyms | None, stopwords: Stopwords | None
+    ) -> None:
+        """Options that were given to an existing index must be the ones that it has."""
+        state = self._store.read(lambda tables, state: state)
+        remedy = "Leave that out, or change it with `textkin index refit`."
+        if spec is not None:
+            method = load(spec, synonyms=synonyms, stopwords=stopwords)
+            is_saved = method.fitted and (method.learns or label_of(spec, method) != method.spec)
+            if method.spec != state.method:
+                raise TextkinError(f"The index {self.path} uses {state.method}, not {method.spec}. {remedy}")
+            if (is_saved or method.name == "tuned") and fingerprint_of(method._stored()) != state.fingerprint:
+                raise TextkinError(f"The index {self.path} holds another fit of {state.method}. {remedy}")
+        if synonyms is not None or stopwords is not None:
+            given, own = WordLists.of(synonyms, stopwords), self._stored_method(state).word_lists
+            if not given.replacements.items() <= own.replacements.items():
+                raise TextkinError(f"The index {self.path} was built with other word lists. {remedy}")
+
+    def _stored_method(self, state: State) -> Method[Any]:
+        return (
+            unfitted(state.recipe) if state.recipe and not state.model else self._store.channel(state).method
+        )
+
+    def close(self) -> None:
+        """Release its files. Every write is on the disk already."""
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<textkin index {self.path}>"
+
+    def __len__(self) -> int:
+        return self._store.read(lambda tables, state: state.documents)
+
+    def __contains__(self, id: str | int) -> bool:
+        return self.get(id) is not None
+
+    def get(self, id: str | int) -> Document | None:
+        found = self._store.read(lambda tables, state: tables.by_id([as_id(id)]))
+        return next((Document(*stored.row[:3]) for stored in found.values()), None)
+
+    def documents(self) -> list[Document]:
+        """All of them, in the order of adding."""
+        every = self._store.read(lambda tables, state: tables.every(state.documents))
+        return [Document(*stored.row[:3]) for stored in every]
+
+    @property
+    def method(self) -> Method[Any]:
+        """The method as it scores now. Later changes to the index do not alter it."""
+
+        def current(tables: Tables, state: State) -> Method[Any]:
+            if not state.segments:
+                return unfitted(state.recipe) if state.recipe and state.live else self._stored_method(state)
+            return self._store.channel(state).method_at(self._store.snapshot(tables, state))
+
+        return self._store.read(current)
+
+    def add(
+        self,
+        documents: Source,
+        *,
+        on: WeightedColumns | None = None,
+        id: str | None = None,
+        **options: Unpack[AddOptions],
+    ) -> AddResult:
+        """Add texts, dicts, a file or a frame, all or none. The other columns become metadata.
+
+        A row replaces the document with its id. Rows without ids get numbers that are new to the index.
+        """
+        with running("add", cast(Options, options), AddOptions) as reading:
+            if isinstance(documents, Sized) and not isinstance(documents, str) and not len(documents):
+                return AddResult([], 0, 0, 0)
+            table = as_table(documents, reading, "documents")
+            with changing(self._store) as change:
+                state, drift = change.state, drift_of(change.state)
+                side = side_of(table, on, id, state)
+                ids = side.ids if side.id_column else change.new_ids(len(side))
+                replaced, unchanged = change.add(rows_of(side, ids))
+                state.on = state.on if on is None else side.on
+                state.id_column = state.id_column if id is None else side.id_column
+        if drift <= _DRIFT_WORTH_A_REFIT < drift_of(state):
+            warn(f"Most documents have changed since {state.method} was fitted. Run `textkin index refit`.")
+        return AddResult(ids, len(ids) - replaced - unchanged, replaced, unchanged)
+
+    def remove(self, ids: str | int | Iterable[str | int]) -> RemoveResult:
+        """Remove one document or several, all or none. An id that is not there is no error."""
+        given = ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
+        wanted = list(dict.fromkeys(map(as_id, given)))
+        with changing(self._store) as change:
+            found = change.remove(wanted)
+        return RemoveResult([id for id in wanted if id in found], [id for id in wanted if id not in found])
+
+    def refit(
+        self,
+        method: MethodSpec | None = None,
+        *,
+        synonyms: Synonyms | None = None,
+        stopwords: Stopwords | None = None,
+        threads: int | None = None,
+    ) -> IndexInfo:
+        """Fit the method on the present documents and encode them again. Searches go on meanwhile.
+
+        A method that came fitted keeps its fit. `method` and the word lists replace the index's own.
+        """
+        with using_threads(threads), changing(self._store) as change:
+            chosen, state = None, change.state
+            if method is not None:
+                chosen = load(method, synonyms=synonyms, stopwords=stopwords)
+            elif synonyms is not None or stopwords is not None:
+                chosen = unfitted(state.recipe) if state.recipe else copy.copy(self._stored_method(state))
+                chosen.word_lists = WordLists.of(synonyms, stopwords)
+            change.rebuild(chosen)
+        return self.info()
+
+    def info(self, *, verify: bool = False) -> IndexInfo:
+        """`verify` also reads every file, and raises IndexDamagedError if one is not as it was written."""
+
+        def described(tables: Tables, state: State) -> IndexInfo:
+            if verify:
+                self._store.verify(tables, state)
+            return IndexInfo(
+                path=str(self.path),
+                documents=state.documents,
+                method=state.method,
+                fit="live" if state.live else "frozen" if state.recipe else "fixed",
+                drift=round(drift_of(state), 6),
+                columns=list(state.fields),
+                size=self._store.folder.size(),
+                segments=len(state.segments),
+                format=self._format,
+            )
+
+        return self._store.read(described)
+
+    def search(
+        self,
+        query: "str | Source | None" = None,
+        *,
+        queries: Source | None = None,
+        k: int = 10,
+        threshold: float | None = None,
+        where: Where | None = None,
+        rerank: MethodSpec | None = None,
+        shortlist: int = SHORTLIST,
+        explain: bool = False,
+        threads: int | None = None,
+    ) -> SearchResult:
+        """As `textkin.search`. `where` is as in {"lang": "zh", "tag": ["a", "b"], "price": {"<": 100}}."""
+        k, shortlist = checked_count(k, "k"), checked_count(shortlist, "shortlist")
+        lowest = max(checked_threshold(threshold, 0.0), SMALLEST_SCORE)
+        second = None if rerank is None else load(rerank)
+        query_ids, texts = read_queries(query, queries)
+
+        def found(tables: Tables, state: State) -> SearchResult:
+            names = ["query_id", "rank", "id", "score", "text", "row", "metadata", *["explanation"] * explain]
+            fields: dict[str, list[Any]] = {name: [] for name in names}
+            conditions = conditions_of(where, state.fields if state.documents else None)
+            if state.segments:
+                channel = self._store.channel(state)
+                request = Request(
+                    query_ids, texts, k, lowest, _with_lists(second, channel.method), shortlist, explain
+                )
+                fields = Search(tables, self._store.snapshot(tables, state), channel, conditions).fields(
+                    request
+                )
+            if not state.fields:
+                del fields["metadata"]
+            name = state.method if second is None else f"{state.method}, reranked by {second.spec}"
+            return SearchResult(fields, name, len(query_ids), [self.path, queries])
+
+        with using_threads(threads):
+            return self._store.read(found)
+
+
+def _with_lists(reranker: Method[Any] | None, method: Method[Any]) -> Method[Any] | None:
+    """The index's word lists hold for the reranker too, as a job's do."""
+    if reranker is not None and method.word_lists:
+        reranker = copy.copy(reranker)
+        reranker.word_lists = WordLists(reranker.word_lists.replacements | method.word_lists.replacements)
+    return reranker

@@ -1,0 +1,125 @@
+"""One search of one snapshot, under the rules of `methods.pairing` and `jobs.search`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textkin.index.channels.base import Channel, Found
+from textkin.index.documents import Row
+from textkin.index.filters import Condition
+from textkin.index.parts import hashes_of
+from textkin.index.snapshot import Corpus, Snapshot
+from textkin.index.tables import Tables
+from textkin.methods.base import Method
+from textkin.methods.pairing import BLANK, EQUAL, Pairing, prepare_texts
+from textkin.methods.texts import Texts
+from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
+from textkin.support.arrays import Ints
+from textkin.support.progress import progress
+from textkin.support.threads import in_parallel, spans
+
+_QUERIES_PER_CHUNK = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    query_ids: list[str]
+    queries: list[str]
+    k: int
+    threshold: float
+    rerank: Method[Any] | None
+    shortlist: int
+    explain: bool
+
+
+class Search:
+    def __init__(
+        self, tables: Tables, snapshot: Snapshot, channel: Channel, where: tuple[Condition, ...]
+    ) -> None:
+        self._tables, self._snapshot, self._channel = tables, snapshot, channel
+        self._corpus = Corpus(snapshot, snapshot.where(where), self._texts)
+
+    def _rows(self, slots: Ints) -> list[Row]:
+        return self._tables.by_number(self._snapshot.column("number")[slots].tolist())
+
+    def _texts(self, slots: Ints) -> Texts:
+        prepared = prepare_texts(self._channel.method, [row.searched for row in self._rows(slots)], None)
+        texts, numbers, every = prepared.texts, prepared.left.tolist(), np.arange(len(slots))
+        return Texts(
+            [texts.keys[at] for at in numbers], [texts.originals[at] for at in numbers], every, every
+        )
+
+    def fields(self, request: Request) -> dict[str, list[Any]]:
+        """The fields of a `SearchResult`."""
+        if request.rerank is None:
+            method = self._channel.method_at(self._snapshot) if request.explain else self._channel.method
+            hits = self._nearest(request.queries, request.k, request.threshold)
+        else:
+            method = self._fitted(request.rerank)
+            hits = self._nearest(request.queries, max(request.k, request.shortlist), SMALLEST_SCORE)
+            pairing, places = self._pairing(method, request.queries, hits)
+            hits = hits._replace(
+                closeness=pairing.closeness(pairing.left[hits.queries], pairing.right[places])
+            )
+            hits = hits.where(hits.closeness >= request.threshold).best(request.k)
+        rows = self._rows(hits.documents)
+        fields: dict[str, list[Any]] = {
+            "query_id": [request.query_ids[at] for at in hits.queries.tolist()],
+            "rank": (hits.ranks() + 1).tolist(),
+            "id": [row.id for row in rows],
+            "score": as_scores(hits.closeness).tolist(),
+            "text": [row.text for row in rows],
+            "row": self._snapshot.places(hits.documents).tolist(),
+            "metadata": [row.metadata for row in rows],
+        }
+        if request.explain:
+            from textkin.jobs.explain import explain_pairs
+
+            pairing, places = self._pairing(method, request.queries, hits)
+            fields["explanation"] = explain_pairs(pairing, hits.queries, places)
+        return fields
+
+    def _pairing(self, method: Method[Any], queries: list[str], hits: Hits) -> tuple[Pairing, Ints]:
+        slots, places = np.unique(hits.documents, return_inverse=True)
+        return Pairing(method, queries, [row.searched for row in self._rows(slots)], searching=True), places
+
+    def _fitted(self, method: Method[Any]) -> Method[Any]:
+        """An unfitted reranker learns from every document, once for each state of the index."""
+
+        def fit() -> Method[Any]:
+            texts = [row.searched for row in self._rows(np.flatnonzero(self._snapshot.live))]
+            return method._fitted_on(prepare_texts(method, texts, None, searching=True).texts)
+
+        key = "rerank", type(method), method.spec, tuple(method.word_lists.replacements.items())
+        return method if method.fitted else self._snapshot.derived(key, fit)
+
+    def _nearest(self, queries: list[str], k: int, threshold: float) -> Hits:
+        prepared = prepare_texts(self._channel.method, queries, None)
+        selection, texts = self._corpus.selection, prepared.texts
+        if not len(texts) or not selection.count:
+            return Hits.joined([])
+        k = min(k, self._snapshot.size)
+        prober = self._channel.prober(self._corpus, texts)
+        keys, stored_keys = hashes_of(texts.keys), self._snapshot.column("key")
+
+        def find(number: int) -> Found:
+            found = prober(number).best(min(k, selection.count))
+            found = found.where((found.closeness >= threshold) & (stored_keys[found.slots] != keys[number]))
+            equal = np.flatnonzero(stored_keys == keys[number])
+            if len(equal := equal[selection.distinct[equal]]):
+                found = Found(equal, np.full(len(equal), EQUAL)).joined(found)
+            copies, counts = selection.copies_of(found.slots, k)
+            return found.joined(Found(copies, np.repeat(found.closeness, counts))).best(k)
+
+        by_text: list[Found] = []
+        with progress("Searching", len(texts)) as advance:
+            chunks = spans(len(texts), _QUERIES_PER_CHUNK)
+            for done in in_parallel(lambda span: list(map(find, range(*span))), chunks):
+                by_text += done
+                advance(len(done))
+        return Hits.joined(
+            Hits(np.full(len(by_text[number].slots), row), *by_text[number])
+            for row, number in enumerate(prepared.left.tolist())
+            if number != BLANK
+        )

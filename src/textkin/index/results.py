@@ -1,0 +1,46 @@
+"""What an index says of a change, and of itself."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from textkin.index.state import State
+
+
+@dataclass(frozen=True)
+class AddResult:
+    #: The id of each given row, in order.
+    ids: list[str] = field(repr=False)
+    added: int
+    replaced: int
+    #: Rows that the index already held just as they are.
+    unchanged: int
+
+
+@dataclass(frozen=True)
+class RemoveResult:
+    removed: list[str]
+    absent: list[str]
+
+
+@dataclass(frozen=True)
+class IndexInfo:
+    path: str
+    documents: int
+    method: str
+    #: `live`: the method's statistics follow every change. `frozen`: they wait for `refit`.
+    #: `fixed`: the method came fitted, or has nothing to learn.
+    fit: Literal["live", "frozen", "fixed"]
+    #: Of the documents that the fit saw or that are here now, the share that are not both. 0 unless frozen.
+    drift: float
+    #: The metadata columns that `where` can name.
+    columns: list[str]
+    #: Bytes on disk.
+    size: int
+    segments: int
+    format: int
+
+
+def drift_of(state: State) -> float:
+    if state.live or not state.recipe or not state.model:
+        return 0.0
+    return 1 - state.fitted_left / (state.fitted_on + state.documents - state.fitted_left)

@@ -1,0 +1,79 @@
+"""`textkin.search`, which takes an index as well as a table."""
+
+from os import PathLike
+from typing import Unpack, cast
+
+from textkin.files.sources import Source
+from textkin.files.streams import local_path
+from textkin.index.filters import Where
+from textkin.index.folder import is_index
+from textkin.index.index import Index
+from textkin.jobs import search as job
+from textkin.jobs.options import MethodSpec, Options, WeightedColumns, running
+from textkin.neighbours.shortlist import SHORTLIST
+from textkin.support.errors import TextkinError
+
+
+def search(
+    corpus: Source | Index,
+    query: "str | Source | None" = None,
+    *,
+    queries: Source | None = None,
+    on: WeightedColumns | None = None,
+    id: str | None = None,
+    method: MethodSpec | None = None,
+    k: int = 10,
+    threshold: float | None = None,
+    where: Where | None = None,
+    rerank: MethodSpec | None = None,
+    shortlist: int = SHORTLIST,
+    explain: bool = False,
+    **options: Unpack[Options],
+) -> job.SearchResult:
+    """The best `k` documents for one `query`, or for each of `queries` (a list, file or frame).
+
+    `corpus` is a list, file or frame, or an `Index` or its folder, whose metadata `where` can filter. Several
+    columns are searched as one text. `rerank` rescores the best `shortlist` with a second method.
+    """
+    if isinstance(corpus, str | PathLike) and is_index(local_path(cast(str, corpus))):
+        opened = Index(corpus, create=False)
+    elif isinstance(corpus, Index):
+        opened = corpus
+    elif where:
+        raise TextkinError("--where filters an index. Put the table in one first, with `textkin index add`.")
+    else:
+        return job.search(
+            corpus,
+            query,
+            queries=queries,
+            on=on,
+            id=id,
+            method=method,
+            k=k,
+            threshold=threshold,
+            rerank=rerank,
+            shortlist=shortlist,
+            explain=explain,
+            **options,
+        )
+    try:
+        with running("search", options):
+            for name, value in {"on": on, "id": id, **options}.items():
+                if value is not None and name not in ("threads", "synonyms", "stopwords"):
+                    raise TextkinError(
+                        f"--{name} says how to read a table, and this is an index. Leave it out."
+                    )
+            opened._check_options(method, options.get("synonyms"), options.get("stopwords"))
+            return opened.search(
+                query,
+                queries=queries,
+                k=k,
+                threshold=threshold,
+                where=where,
+                rerank=rerank,
+                shortlist=shortlist,
+                explain=explain,
+            )
+    finally:
+        if opened is not corpus:
+            opened.close()

@@ -1,0 +1,66 @@
+"""The record of what is committed. Every write replaces it in the transaction that changes the documents."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class SegmentRecord:
+    name: str
+    rows: int
+    size: int
+    checksum: int
+    #: The number of its first document. Numbers rise through the segments.
+    first: int
+    #: Whether it is a file of its own. A small one is kept in the database, where it costs no second sync.
+    in_file: bool
+    removed: int = 0
+    #: Of the bitmap that marks the removed rows.
+    removed_checksum: int = 0
+
+    @property
+    def live(self) -> int:
+        return self.rows - self.removed
+
+
+@dataclass
+class State:
+    #: The method's name and settings, for showing.
+    method: str
+    #: The unfitted method, if the index does the fitting; None if it came fitted or has nothing to learn.
+    recipe: dict[str, Any] | None = None
+    #: The folder of the fitted method, and the CRC-32 of each of its files. None until there is a text.
+    model: str | None = None
+    model_checksums: dict[str, int] = field(default_factory=dict)
+    #: Tells two saved models apart.
+    fingerprint: str = ""
+    #: Whether all that the method learns is BM25's statistics, which then follow the documents.
+    live: bool = False
+    version: int = 0
+    documents: int = 0
+    blanks: int = 0
+    next_number: int = 1
+    next_id: int = 1
+    #: The fit saw `fitted_on` documents, those numbered below `fitted_before`; `fitted_left` of them remain.
+    fitted_on: int = 0
+    fitted_before: int = 0
+    fitted_left: int = 0
+    #: Every metadata column so far, and the text and id columns that were last named.
+    fields: list[str] = field(default_factory=list)
+    on: dict[str, float] | None = None
+    id_column: str | None = None
+    segments: list[SegmentRecord] = field(default_factory=list)
+
+    def encoded(self) -> bytes:
+        return json.dumps(self, default=vars, separators=(",", ":")).encode()
+
+    @classmethod
+    def decoded(cls, content: bytes) -> "State":
+        values = json.loads(content)
+        return cls(**values | {"segments": [SegmentRecord(**record) for record in values["segments"]]})
+
+    @property
+    def files(self) -> set[str]:
+        """The files and folders that it refers to."""
+        return {record.name for record in self.segments if record.in_file} | set(filter(None, [self.model]))

@@ -1,0 +1,113 @@
+"""An open index folder: its transactions, and what is kept in memory between them."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from textkin.index.channels.base import Channel
+from textkin.index.channels.choice import channel_for
+from textkin.index.database import Database
+from textkin.index.folder import Folder
+from textkin.index.segment import Segment
+from textkin.index.snapshot import Snapshot
+from textkin.index.state import SegmentRecord, State
+from textkin.index.tables import Tables
+from textkin.support.errors import TextkinError
+
+Value = TypeVar("Value")
+
+
+class Store:
+    def __init__(self, path: Path, timeout: float) -> None:
+        self.path, self.folder, self.database = path, Folder(path), Database(path, timeout)
+        self._loading = threading.RLock()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._state: tuple[bytes, State] | None = None
+        self._snapshot: Snapshot | None = None
+        self._channel: tuple[str | None, Channel] | None = None
+        self._segments: dict[str, Segment] = {}
+
+    def close(self) -> None:
+        self.database.close()
+        self._forget()
+
+    def read(self, work: Callable[[Tables, State], Value]) -> Value:
+        """Work on one committed state. If a writer deletes its files before they are open, take the next."""
+        failure: tuple[set[str], TextkinError] | None = None
+        while True:
+            with self.database.reading() as connection:
+                tables = Tables(connection, self.path)
+                state = self._shared_state(tables)
+                if failure and failure[0] <= state.files:
+                    raise failure[1]
+                try:
+                    return work(tables, state)
+                except TextkinError as error:
+                    failure = state.files, error
+
+    def _shared_state(self, tables: Tables) -> State:
+        body, known = tables.state_bytes(), self._state
+        if known is None or known[0] != body:
+            known = self._state = body, State.decoded(body)
+        return known[1]
+
+    @contextmanager
+    def writing(self, *, creating: bool = False) -> Iterator[Tables]:
+        with self.database.writing(creating=creating) as connection:
+            yield Tables(connection, self.path)
+
+    def channel(self, state: State) -> Channel:
+        known = self._channel
+        if known is None or known[0] != state.model:
+            with self._loading:
+                known = self._channel
+                if known is None or known[0] != state.model:
+                    known = self._channel = (
+                        state.model,
+                        channel_for(self.folder.read_model(state), state.live),
+                    )
+        return known[1]
+
+    def segment(self, tables: Tables, record: SegmentRecord) -> Segment:
+        with self._loading:
+            if record.name not in self._segments:
+                self._segments[record.name] = self._opened(tables, record)
+            return self._segments[record.name]
+
+    def _opened(self, tables: Tables, record: SegmentRecord) -> Segment:
+        content = self.folder.map_segment(record) if record.in_file else tables.blob(record.name)
+        return Segment(self.path, record.name, record.rows, record.checksum, content)
+
+    def keep_only(self, state: State) -> None:
+        """Let go of other segments, so that their memory and their files' space come back."""
+        with self._loading:
+            names = {record.name for record in state.segments}
+            self._segments = {name: segment for name, segment in self._segments.items() if name in names}
+            if self._snapshot and not self._snapshot.state.files <= state.files:
+                self._snapshot = None
+
+    def snapshot(self, tables: Tables, state: State) -> Snapshot:
+        if (latest := self._snapshot) and latest.state.version == state.version:
+            return latest
+        with self._loading:
+            if (latest := self._snapshot) and latest.state.version == state.version:
+                return latest
+            snapshot = Snapshot(state, [self.segment(tables, record) for record in state.segments], tables)
+            if latest is None or latest.state.version < state.version:
+                self.keep_only(state)
+                self._snapshot = snapshot
+            return snapshot
+
+    def verify(self, tables: Tables, state: State) -> None:
+        """Read everything from the disk, whatever is in memory."""
+        tables.check()
+        tables.every(state.documents)
+        if state.model:
+            self.folder.check_model(state)
+        for record in state.segments:
+            self._opened(tables, record).parts()
+            tables.live_rows(record)

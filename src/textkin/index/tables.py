@@ -1,0 +1,144 @@
+"""The database's three tables. SQLite keeps no checksums, so every row that we serve carries its own."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.index.database import FILE
+from textkin.index.documents import Row, as_bytes
+from textkin.index.errors import IndexDamagedError, damaged
+from textkin.index.segment import damaged_segment
+from textkin.index.state import SegmentRecord, State
+from textkin.support.arrays import Flags, Ints
+
+_SCHEMA = (
+    "CREATE TABLE state (checksum INTEGER, body BLOB)",
+    "CREATE TABLE documents "
+    "(number INTEGER PRIMARY KEY, id BLOB UNIQUE, blank INTEGER, checksum INTEGER, body BLOB)",
+    "CREATE INDEX blanks ON documents (number) WHERE blank",
+    "CREATE TABLE blobs (name TEXT PRIMARY KEY, body BLOB)",
+)
+_VALUES_AT_ONCE = 900  # older SQLite takes 999 parameters
+
+
+class Stored(NamedTuple):
+    number: int
+    blank: bool
+    body: bytes
+
+    @property
+    def row(self) -> Row:
+        return Row.decoded(self.body)
+
+
+def _checksum(number: int, id: bytes, blank: int, body: bytes) -> int:
+    return zlib.crc32(body, zlib.crc32(b"%d %d %b" % (number, blank, id)))
+
+
+class Tables:
+    """Within one transaction."""
+
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._run, self._run_many, self._folder = connection.execute, connection.executemany, folder
+
+    def _damaged(self, what: str) -> IndexDamagedError:
+        return damaged(self._folder, f"{what} in {FILE} is not as it was written")
+
+    def exist(self) -> bool:
+        return bool(self._run("SELECT 1 FROM sqlite_master").fetchall())
+
+    def create(self) -> None:
+        for statement in _SCHEMA:
+            self._run(statement)
+        self._run("INSERT INTO state DEFAULT VALUES")
+
+    def state_bytes(self) -> bytes:
+        match self._run("SELECT checksum, body FROM state").fetchall():
+            case [(checksum, bytes(body))] if zlib.crc32(body) == checksum:
+                return body
+        raise self._damaged("the record of its state")
+
+    def set_state(self, state: State) -> None:
+        body = state.encoded()
+        self._run("UPDATE state SET checksum = ?, body = ?", (zlib.crc32(body), body))
+
+    def _documents(self, clause: str, values: Sequence[object] = ()) -> Iterator[tuple[bytes, Stored]]:
+        found = self._run(f"SELECT number, id, blank, body, checksum FROM documents {clause}", values)
+        for *cells, checksum in found.fetchall():
+            if list(map(type, cells)) != [int, bytes, int, bytes] or _checksum(*cells) != checksum:
+                raise self._damaged("a document")
+            yield cells[1], Stored(cells[0], bool(cells[2]), cells[3])
+
+    def _among(self, column: str, values: Sequence[object]) -> Iterator[tuple[bytes, Stored]]:
+        for first in range(0, len(values), _VALUES_AT_ONCE):
+            some = values[first : first + _VALUES_AT_ONCE]
+            yield from self._documents(f"WHERE {column} IN ({','.join('?' * len(some))})", some)
+
+    def by_id(self, ids: Iterable[str]) -> dict[str, Stored]:
+        """Those that exist."""
+        wanted = {as_bytes(id): id for id in ids}
+        found = dict(self._among("id", list(wanted)))
+        if not found.keys() <= wanted.keys():
+            raise self._damaged("the list of ids")
+        return {wanted[id]: stored for id, stored in found.items()}
+
+    def by_number(self, numbers: Sequence[int]) -> list[Row]:
+        wanted = set(numbers)
+        found = {stored.number: stored for _, stored in self._among("number", sorted(wanted))}
+        if found.keys() != wanted:
+            raise self._damaged("the list of documents")
+        return [found[number].row for number in numbers]
+
+    def every(self, count: int) -> list[Stored]:
+        found = [stored for _, stored in self._documents("ORDER BY number")]
+        if len(found) != count:
+            raise self._damaged("the list of documents")
+        return found
+
+    def blank_numbers(self) -> Ints:
+        (listed,) = self._run("SELECT group_concat(number) FROM documents WHERE blank").fetchall()[0]
+        return np.sort(np.array(json.loads(f"[{listed or ''}]"), np.int64))
+
+    def insert(self, ids: Iterable[str], documents: Iterable[Stored]) -> None:
+        cells = ((d.number, as_bytes(id), d.blank, d.body) for id, d in zip(ids, documents, strict=True))
+        self._run_many(
+            "INSERT INTO documents (number, id, blank, body, checksum) VALUES (?, ?, ?, ?, ?)",
+            ((*each, _checksum(*each)) for each in cells),
+        )
+
+    def delete(self, numbers: Iterable[int]) -> None:
+        self._run_many("DELETE FROM documents WHERE number = ?", ((number,) for number in numbers))
+
+    def blob(self, name: str) -> bytes:
+        match self._run("SELECT body FROM blobs WHERE name = ?", (name,)).fetchall():
+            case [(bytes(body),)]:
+                return body
+        raise damaged_segment(self._folder, name, f"is missing from {FILE}")
+
+    def set_blob(self, name: str, body: bytes) -> None:
+        self._run("INSERT OR REPLACE INTO blobs VALUES (?, ?)", (name, body))
+
+    def live_rows(self, record: SegmentRecord) -> Flags:
+        if not record.removed:
+            return np.ones(record.rows, np.bool_)
+        bitmap = self.blob(f"{record.name}.live")
+        if zlib.crc32(bitmap) != record.removed_checksum:
+            raise damaged_segment(self._folder, record.name, "has lost the record of its removed rows")
+        return np.unpackbits(np.frombuffer(bitmap, np.uint8), count=record.rows).view(np.bool_)
+
+    def set_live_rows(self, record: SegmentRecord, live: Flags) -> None:
+        bitmap = np.packbits(live).tobytes()
+        self.set_blob(f"{record.name}.live", bitmap)
+        record.removed, record.removed_checksum = record.rows - int(live.sum()), zlib.crc32(bitmap)
+
+    def drop_segment(self, record: SegmentRecord) -> None:
+        self._run("DELETE FROM blobs WHERE name IN (?, ?)", (record.name, f"{record.name}.live"))
+
+    def check(self) -> None:
+        if self._run("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            raise self._damaged("a page")

@@ -1,0 +1,141 @@
+"""One query against one segment of a stored index. A slot is a row's place among all the segments' rows."""
+
+import numpy as np
+
+from textkin.kernels.bytewise import code_product
+from textkin.kernels.compile import as_int, compiled, kernel
+from textkin.kernels.heap import SCALE, keep, pack
+from textkin.support.arrays import Array
+
+
+@kernel
+def bound_products(
+    starts: Array, codes: Array, scales: Array, query: Array, step: float, slack: float, bounds: Array
+) -> None:
+    """For each row, a ceiling on the largest product of the query with one of its vectors.
+
+    `scales` holds each vector's step and the length of what rounding took from it. By Cauchy-Schwarz that
+    moves the product with a unit query by at most as much. `slack` covers the query's own rounding.
+    """
+    for row in range(len(bounds)):
+        best = -np.inf
+        for vector in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            product = code_product(codes, as_int(vector), query) * step * scales[vector, 0]
+            best = max(best, product + scales[vector, 1])
+        bounds[row] = best + slack
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def compare_vectors(
+    starts: Array, vectors: Array, query: Array, order: float, slots: Array, first_slot: int, out: Array
+) -> None:
+    """For the slots within this segment: the largest product with the query if `order` is 0, else the
+    smallest Minkowski distance of that order, negated.
+    """
+    for place in range(len(slots)):
+        row = slots[place] - first_slot
+        if not 0 <= row < len(starts) - 1:
+            continue
+        best = -np.inf
+        for number in range(starts[row], starts[row + 1]):
+            vector, total = vectors[number], 0.0
+            if order == 0:
+                for at in range(len(query)):
+                    total += query[at] * vector[at]
+            elif order == 1:
+                for at in range(len(query)):
+                    total -= abs(query[at] - vector[at])
+            elif order == 2:
+                for at in range(len(query)):
+                    total += (query[at] - vector[at]) * (query[at] - vector[at])
+                total = -np.sqrt(total)
+            elif order == np.inf:
+                for at in range(len(query)):
+                    total = min(total, -abs(query[at] - vector[at]))
+            else:
+                for at in range(len(query)):
+                    total += abs(query[at] - vector[at]) ** order
+                total = -(total ** (1 / order))
+            best = max(best, total)
+        out[place] = best
+
+
+@kernel
+def _listing(hashes: Array, starts: Array, wanted: int) -> tuple[int, int]:
+    low, high = 0, len(hashes)
+    while low < high:
+        middle = (low + high) >> 1
+        if hashes[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    if low < len(hashes) and hashes[low] == wanted:
+        return starts[low], starts[low + 1]
+    return starts[0], starts[0]
+
+
+@kernel
+def count_postings(
+    hashes: Array, starts: Array, rows: Array, wanted: Array, counted: Array, out: Array
+) -> None:
+    """Add to `out`, for each wanted feature, how many of the counted rows have it."""
+    for feature in range(len(wanted)):
+        first, last = _listing(hashes, starts, wanted[feature])
+        found = 0
+        for at in range(np.uint64(first), np.uint64(last)):
+            found += counted[rows[at]]
+        out[feature] += found
+
+
+@kernel
+def add_postings(
+    hashes: Array,
+    starts: Array,
+    rows: Array,
+    values: Array,
+    wanted: Array,
+    weights: Array,
+    gain: float,
+    damping: Array,
+    sums: Array,
+) -> None:
+    """Add each wanted feature's weight times its value to the sums of the rows that have it.
+
+    With a `damping` for each row, a value v counts as BM25's v * gain / (v + damping), in float32.
+    """
+    for feature in range(len(wanted)):
+        first, last = _listing(hashes, starts, wanted[feature])
+        weight = np.float64(weights[feature])
+        if len(damping):
+            for at in range(np.uint64(first), np.uint64(last)):
+                row, value = rows[at], values[at]
+                sums[row] += weight * (value * np.float32(gain) / (value + damping[row]))
+        else:
+            for at in range(np.uint64(first), np.uint64(last)):
+                sums[rows[at]] += weight * values[at]
+
+
+@kernel
+def best_slots(closeness: Array, allowed: Array, heap: Array) -> int:
+    """Fill the heap with the best allowed slots whose closeness rounds to more than 0; return how many."""
+    floor, size = 0.5 / SCALE, as_int(0)
+    for slot in range(len(closeness)):
+        if closeness[slot] > floor and allowed[slot]:
+            size = keep(heap, size, pack(closeness[slot], slot))
+            if size == len(heap):
+                floor = (heap[0] >> 31) / SCALE
+    return size
+
+
+@kernel
+def first_copies(hashes: Array, allowed: Array, table: Array, firsts: Array) -> None:
+    """For each allowed slot, the first allowed slot with its hash. `table` is a power of two of -1s."""
+    mask = np.uint64(len(table) - 1)
+    for slot in range(len(hashes)):
+        if allowed[slot]:
+            at = hashes[slot] & mask
+            while table[at] >= 0 and hashes[table[at]] != hashes[slot]:
+                at = (at + np.uint64(1)) & mask
+            if table[at] < 0:
+                table[at] = slot
+            firsts[slot] = table[at]
