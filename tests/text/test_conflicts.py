@@ -129,3 +129,14 @@ def test_a_stop_word_list_does_not_hide_a_negation():
 def test_declared_synonyms_do_not_conflict():
     result = textkin.compare("免运费", "不收运费", "tfidf", synonyms=[["免运费", "不收运费"]])
     assert (result.score, result.conflict, result.verdict) == (1, "", "same")
+
+
+LONG_TEXT_WORDS = "two twenty one hundred and million ii 5 1.5 12 - no not or only doubt" + " a b c d" * 5
+    *["two", "twenty", "one", "hundred", "and", "million", "ii", "5", "1.5", "3/4", "12", "-", "no", "not", "or", "only", "doubt"],
+    *"abcdefg" * 3,
+]
+
+
+@given(st.lists(st.sampled_from(LONG_TEXT_WORDS.split()), min_size=20, max_size=40).map(" ".join))
+def test_sifting_a_long_text_keeps_its_signature(key):
+    assert signatures_of([key]) == [(numbers_in(key), is_negated(key))]

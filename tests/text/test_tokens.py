@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import textkin
-from textkin.text.tokens import key_of, located_words, words_of
+from textkin.text.tokens import key_of, keys_of, located_words, words_of
 from textkin.text.word_lists import WordLists
 
 
@@ -86,3 +86,11 @@ def test_word_lists_come_from_files_and_are_saved_with_a_model(tmp_path):
 def test_a_flat_list_of_synonyms_is_refused():
     with pytest.raises(textkin.TextkinError, match="list of lists"):
         textkin.load("tfidf", synonyms=["ltd", "limited"])
+
+
+def test_long_texts_get_the_same_keys_in_chunks(monkeypatch):
+    texts = [f"Café No.{number}\nKX-TS208 請問 " * 30 if number % 3 else "plain text" for number in range(40)]
+    one_by_one = list(map(key_of, texts))
+    monkeypatch.setattr("textkin.text.tokens._CHARACTERS_WORTH_COMPILING", 0)
+    monkeypatch.setattr("textkin.text.tokens._CHARACTERS_AT_ONCE", 5000)
+    assert keys_of(texts) == one_by_one

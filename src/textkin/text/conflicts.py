@@ -18,19 +18,27 @@ class Signature(NamedTuple):
 
 
 _TELLING_WORDS = ENGLISH_NEGATIONS | NUMBER_WORDS
+_WORDS_WORTH_SIFTING = 20
 
 
 class _Signatures(dict[str, Signature]):
     def __missing__(self, key: str) -> Signature:
-        essence = key
-        if key.isascii() and _TELLING_WORDS.isdisjoint(words := key.split()):
-            figures = list(filterfalse(str.isalpha, words))
-            if len(figures) < 2:  # only that word can matter, and far fewer keys differ in it
-                essence = "".join(figures)
-        signature = self[key] = (
-            Signature(numbers_in(key), is_negated(key)) if essence == key else self[essence]
-        )
-        return signature
+        essence = _essence(key) if key.isascii() else key
+        if essence not in self:
+            self[essence] = Signature(numbers_in(essence), is_negated(essence))
+        return self.setdefault(key, self[essence])
+
+
+def _essence(key: str) -> str:
+    """The words of an English key that can matter: quicker to read, and shared by many keys."""
+    words = key.split()
+    if _TELLING_WORDS.isdisjoint(words) and len(figures := list(filterfalse(str.isalpha, words))) < 2:
+        return "".join(figures)
+    if len(words) < _WORDS_WORTH_SIFTING:
+        return key
+    telling = [at for at, word in enumerate(words) if word in _TELLING_WORDS or not word.isalpha()]
+    with_neighbours = {near for at in telling for near in (at - 1, at, at + 1)} - {-1, len(words)}
+    return " ".join([words[at] for at in sorted(with_neighbours)])
 
 
 def signatures_of(keys: Sequence[str]) -> list[Signature]:

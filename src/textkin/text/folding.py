@@ -13,7 +13,7 @@ _PIECE = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 _MAY_CHANGE = re.compile("[^\x00-\x7f\u4e00-\u9fff]+")
 _POWER = re.compile("[²³¹⁰⁴-⁹](?<=[0-9].)")  # 10² is not 102
-_TEXTS_AT_ONCE = 16
+_TEXTS_AT_ONCE, _LONG_BATCH = 16, 4000
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ´`｀", "'"),
     **dict.fromkeys("‐‑‒–−", "-"),
@@ -83,7 +83,7 @@ def _converter() -> Any:
     return opencc.OpenCC("t2s")
 
 
-def _simplify(text: str) -> str:
+def simplify(text: str) -> str:
     """Traditional to simplified. It keeps the length, which batches and offsets rely on."""
     return (
         str(_converter().convert(text.replace("\0", " ")))
@@ -98,9 +98,12 @@ def fold_in_batches(texts: Sequence[str]) -> list[str]:
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         batch = texts[first : first + _TEXTS_AT_ONCE]
         lines = "\n".join(batch)
+        if len(lines) > _LONG_BATCH and not lines.isascii():  # so that its ASCII texts take the quick path
+            batches += [simplify(_fold_form(text.replace("\n", " "))) for text in batch]
+            continue
         if lines.count("\n") >= len(batch):
             lines = "\n".join([text.replace("\n", " ") for text in batch])
-        batches.append(_simplify(_fold_form(lines)))
+        batches.append(simplify(_fold_form(lines)))
     return batches
 
 
@@ -117,4 +120,4 @@ def fold_with_spans(text: str) -> tuple[str, list[tuple[int, int]]]:
                 continue
         pieces.append((start, end, folded))
     spans = [(start, end) for start, end, folded in pieces for _ in folded]
-    return _simplify("".join(folded for _, _, folded in pieces)), spans
+    return simplify("".join(folded for _, _, folded in pieces)), spans

@@ -8,10 +8,11 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+from textkin.support.threads import in_parallel, spans
 from textkin.text.folding import fold_in_batches, fold_with_spans
 
 # Starts and ends of the ranges of Thai, Lao, Myanmar, Khmer, kana and Han.
@@ -32,6 +33,7 @@ _THOUSANDS = re.compile(r"(?<![9.,])9{1,3}(?:,999)+(?!9|,9)")
 _FRACTION = re.compile(r"(?<![9/.])9{1,2}/9{1,2}(?![9/])")
 _LONG_NUMBER = re.compile(r"9+(?:-9+)+")
 _TEXTS_WORTH_COMPILING, _CHARACTERS_WORTH_COMPILING = 20_000, 500_000
+_CHARACTERS_AT_ONCE = 2_000_000  # the work arrays take some 20 bytes for each
 _DIGITS_OF_LONG_NUMBER = 9  # phone, part and book numbers; a date has at most eight
 _LETTERS_OF_WORD = 5  # beside a code, this many letters are a word and not part of the code
 
@@ -140,12 +142,20 @@ def _key_of_chunk(chunk: str) -> str:
 def keys_of(texts: Sequence[str]) -> list[str]:
     """Each text's key. A blank text, one with no letter, digit or symbol, has the empty key."""
     # Most space-separated chunks repeat, so both paths cut each distinct chunk once.
-    folded = fold_in_batches(texts)
-    if len(texts) >= _TEXTS_WORTH_COMPILING or sum(map(len, folded)) >= _CHARACTERS_WORTH_COMPILING:
+    key_of_chunk, characters = cache(_key_of_chunk), sum(map(len, texts))
+    if len(texts) >= _TEXTS_WORTH_COMPILING or characters >= _CHARACTERS_WORTH_COMPILING:
         from textkin.text.fast_words import rewrite_words
 
-        return rewrite_words(folded, _key_of_chunk)
-    key_of_chunk = cache(_key_of_chunk)
+        def keys_in(span: tuple[int, int]) -> list[str]:
+            return rewrite_words(fold_in_batches(texts[slice(*span)]), key_of_chunk)
+
+        at_once = (
+            len(texts)
+            if characters < 4 * _CHARACTERS_AT_ONCE
+            else len(texts) * _CHARACTERS_AT_ONCE // characters
+        )
+        return list(chain.from_iterable(in_parallel(keys_in, spans(len(texts), max(at_once, 1)))))
+    folded = fold_in_batches(texts)
     lines = (line for batch in folded for line in batch.split("\n"))
     return [" ".join(filter(None, map(key_of_chunk, line.split()))) for line in lines]
 
@@ -177,14 +187,14 @@ def words_with_spans(key: str, words: list[str] | None = None) -> list[Token]:
 
 def located_words(text: str) -> list[Token]:
     """`words_of` the text's key, each with its place in the original."""
-    folded, spans = fold_with_spans(text)
+    folded, places = fold_with_spans(text)
     words = []
     for pieces in _token_pieces(folded.translate(_SHAPES)):
         token, start, end = "".join(folded[piece] for piece in pieces), pieces[0].start, pieces[-1].stop
         if not is_unspaced(token[0]):
-            words.append(Token(token, spans[start][0], spans[end - 1][1]))
+            words.append(Token(token, places[start][0], places[end - 1][1]))
             continue
         for word in words_of(token):
-            words.append(Token(word, spans[start][0], spans[start + len(word) - 1][1]))
+            words.append(Token(word, places[start][0], places[start + len(word) - 1][1]))
             start += len(word)
     return words
