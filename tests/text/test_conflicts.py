@@ -132,9 +132,6 @@ def test_declared_synonyms_do_not_conflict():
 
 
 LONG_TEXT_WORDS = "two twenty one hundred and million ii 5 1.5 12 - no not or only doubt" + " a b c d" * 5
-    *["two", "twenty", "one", "hundred", "and", "million", "ii", "5", "1.5", "3/4", "12", "-", "no", "not", "or", "only", "doubt"],
-    *"abcdefg" * 3,
-]
 
 
 @given(st.lists(st.sampled_from(LONG_TEXT_WORDS.split()), min_size=20, max_size=40).map(" ".join))

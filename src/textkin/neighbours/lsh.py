@@ -106,11 +106,12 @@ class ShingleSpace(Space):
         def find(queries: Ints, k: int | None, before: Ints | None) -> Hits:
             wanted = keys[queries] & ~place_bits
             limits = np.uint64(len(documents)) if before is None else before.astype(np.uint64)[:, None]
-            firsts = np.searchsorted(buckets, wanted).ravel()
-            sizes = np.searchsorted(buckets, wanted | limits).ravel() - firsts
+            order = np.argsort(wanted, axis=None)  # searching in order misses the cache far less
+            firsts = np.searchsorted(buckets, wanted.ravel()[order])
+            sizes = np.searchsorted(buckets, (wanted | limits).ravel()[order]) - firsts
             if sizes.sum() > _MOST_CANDIDATES and len(queries) > 1:
                 raise Crowded
-            asking = np.repeat(np.arange(wanted.size) // wanted.shape[1], sizes)
+            asking = np.repeat(order // wanted.shape[1], sizes)
             found = (buckets[ranges(firsts, sizes)] & place_bits).astype(np.int64)
             asking, found = np.divmod(np.unique(asking * len(documents) + found), len(documents))
             return Hits(asking, found, rounded(self.raw(queries[asking], documents[found])))

@@ -30,7 +30,8 @@ class MinHashSettings(Settings):
 class MinHash(LexicalMethod[MinHashSettings]):
     name = "minhash"
     settings_type = MinHashSettings
-    thresholds = Thresholds(match=0.7, one_to_one=0.7, dedupe=0.7, same=0.7, related=0.1)
+    # From `python -m benchmarks.minhash thresholds`: every step from 0.3 to 0.9 is faultless there.
+    thresholds = Thresholds(match=0.6, one_to_one=0.6, dedupe=0.6, same=0.6, related=0.3)
 
     @property
     def _featuriser(self) -> Featuriser:

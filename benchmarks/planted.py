@@ -1,0 +1,58 @@
+"""Large inputs with planted duplicates, built from real text, so that recall is known.
+
+python -m benchmarks.planted documents 200000 documents.jsonl
+"""
+
+import json
+import re
+import sys
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import data
+
+COPIED_SHARE = 0.1
+SENTENCES_PER_DOCUMENT = 10
+
+
+class Planted(NamedTuple):
+    texts: list[str]
+    #: The rows of each original and of its edited copy.
+    pairs: list[tuple[int, int]]
+
+
+@cache
+def novel_sentences() -> list[str]:
+    paragraphs = data.lines("text_en_novels/novels.txt")
+    found = (sentence for line in paragraphs for sentence in re.split(r"(?<=[a-z]{3}[.!?]) ", line))
+    return list(dict.fromkeys(sentence for sentence in found if 40 <= len(sentence) <= 250))
+
+
+def documents(count: int, seed: int = 0) -> Planted:
+    """Ten random sentences each. A tenth are copies of another with 1 to 10 words replaced."""
+    random, pool = np.random.default_rng(seed), novel_sentences()
+    copies = int(count * COPIED_SHARE)
+    chosen = random.integers(len(pool), size=(count - copies, SENTENCES_PER_DOCUMENT)).tolist()
+    texts = [" ".join(pool[at] for at in row) for row in chosen]
+    for original in texts[:copies]:
+        words = original.split()
+        for at in random.integers(len(words), size=random.integers(1, 11)).tolist():
+            words[at] = pool[random.integers(len(pool))].split()[-1]
+        texts.append(" ".join(words))
+    order = random.permutation(count)
+    row_of = np.argsort(order).tolist()
+    pairs = [(row_of[at], row_of[count - copies + at]) for at in range(copies)]
+    return Planted([texts[at] for at in order.tolist()], pairs)
+
+
+def write(planted: Planted, path: str) -> None:
+    with open(path, "w", encoding="utf-8") as file:  # noqa: PTH123
+        file.writelines(
+            json.dumps({"id": row, "text": text}) + "\n" for row, text in enumerate(planted.texts)
+        )
+
+
+if __name__ == "__main__":
+    write({"documents": documents}[sys.argv[1]](int(sys.argv[2])), sys.argv[3])
