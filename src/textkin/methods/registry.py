@@ -101,7 +101,13 @@ _BUILT_IN = (
     Entry(
         "cilin", "taxonomy", ".taxonomy.cilin:Cilin", "Places in a Chinese thesaurus", needs="the Cilin file"
     ),
+    Entry("head", "neural", ".head:Head", "A trained rating on any encoder's vectors", needs="training"),
+    _neural("skipthought", "skipthought:SkipThought", "A GRU that learns to predict the sentences around"),
+    _neural("dssm", "dssm:Dssm", "Layers over letter trigrams, trained on clicks or pairs"),
+    _neural("cdssm", "cdssm:Cdssm", "DSSM with a convolution over the words"),
+    _neural("lstm-dssm", "lstm_dssm:LstmDssm", "DSSM with an LSTM over the words"),
     _neural("malstm", "malstm:Malstm", "Manhattan distance between the states of a Siamese LSTM"),
+    _neural("treelstm", "treelstm:TreeLstm", "An LSTM that follows the parse tree"),
 )
 # Kinds of model that only textkin itself creates: they load from a folder, never by name.
 _SAVED_ONLY = (Entry("tuned", "tuned", ".tuned:Tuned", "A calibrated choice of methods"),)

@@ -69,7 +69,10 @@ TRAINERS = {
     "transformer": Trainer("fine_tuning.transformer:fine_tune_transformer", ON_PAIRS),
     "word2vec": Trainer("plain_texts:train_word2vec", ("on",), needs_torch=False),
     "vectors": Trainer("plain_texts:fit_method", ("on", "vectors"), needs_torch=False),
+    "skipthought": Trainer("skipthought:train_skipthought", ("on", "dev", "device", "vectors")),
+    "head": Trainer("head:train_head", ON_PAIRS),
     "nnlm": Trainer("nnlm:train_nnlm", ("on", "dev", "device")),
+    **dict.fromkeys(("dssm", "cdssm", "lstm-dssm"), _NEURAL),
     "malstm": _NEURAL_ON_WORDS,
     "treelstm": Trainer("treelstm:train_treelstm", (*ON_PAIRS, "vectors", "trees")),
 }

@@ -1,0 +1,113 @@
+"""Skip-thoughts on English novels: the next sentence beside `tfidf`, and SICK with a trained head.
+
+    python -m benchmarks.skipthought FOLDER [trained] [untrained] [--dev] [--threads 1]
+
+FOLDER receives the training text and the models. A model that is there already is scored, not trained again.
+Whole authors are held out: three for dev and five for test. `--dev` scores dev, for choosing settings.
+
+Next sentence: 100 sentences are drawn from one novel, and each must pick its own successor from among the
+100 successors. `tfidf` is fitted on that novel's sentences. A tie shares the credit.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import textkin
+from benchmarks import data
+from benchmarks.trained import test_figures, train_and_test
+from textkin.support.threads import using_threads
+from textkin.text.sentences import split_sentences
+from textkin.text.tokens import keys_of
+
+AUTHORS = {"dev": {"Bennet", "Ford", "Ward"}, "test": {"Burnett", "Conrad", "Doyle", "Gissing", "Woolf"}}
+RECIPES = {
+    "trained": "skipthought:epochs=1",
+    # No weight moves. It reads a few sentences only to measure the states' means and spreads.
+    "untrained": "skipthought:rate=1e-12,sentences=4800",
+}
+CANDIDATES, DRAWS_A_NOVEL = 100, 3
+
+
+def novels(split: str) -> list[str]:
+    texts = "\n".join(data.lines("text_en_novels/novels.txt")).split("\n\n")
+    authors, held_out = data.table("text_en_novels/index.tsv")["author"], AUTHORS["dev"] | AUTHORS["test"]
+    wanted = AUTHORS.get(split, set(authors) - held_out)
+    return [text for text, author in zip(texts, authors, strict=True) if author in wanted]
+
+
+def questions(split: str, draws: int) -> Iterator[tuple[textkin.Method, list[str], list[str]]]:
+    """A fitted tfidf, contexts and their successors. Contexts are at even places, so none is a candidate."""
+    random = np.random.default_rng(0)
+    for novel in novels(split):
+        found = split_sentences(novel)
+        sentences = [sentence for sentence, key in zip(found, keys_of(found), strict=True) if key]
+        tfidf = textkin.load("tfidf").fit(sentences)
+        for places in 2 * random.choice(len(sentences) // 2, (draws, CANDIDATES), replace=False):
+            yield tfidf, [sentences[at] for at in places], [sentences[at + 1] for at in places]
+
+
+def every_pair(method: textkin.Method, contexts: list[str], candidates: list[str]) -> np.ndarray:
+    scores = method.score([context for context in contexts for _ in candidates], candidates * len(contexts))
+    return scores.reshape(len(contexts), -1)
+
+
+def credit(grid: np.ndarray) -> np.ndarray:
+    best = grid >= grid.max(axis=1, keepdims=True)
+    return best.diagonal() / best.sum(axis=1)
+
+
+def next_sentence(model: textkin.Method, split: str, draws: int = DRAWS_A_NOVEL) -> None:
+    credits: dict[str, list[np.ndarray]] = {}
+    for tfidf, contexts, candidates in questions(split, draws):
+        gains = model.context_gain(contexts, candidates)
+        grids = {
+            "tfidf": every_pair(tfidf, contexts, candidates),
+            "cosine": every_pair(model, contexts, candidates),
+            "gain over no context": gains,
+            "gain over the 100 contexts' mean": gains - np.logaddexp.reduce(gains, axis=0),
+        }
+        for name, grid in grids.items():
+            credits.setdefault(name, []).append(credit(grid))
+    rows = {name: 100 * np.concatenate(parts) for name, parts in credits.items()}
+    for name, row in rows.items():
+        lead = row - rows["tfidf"]
+        margin = 1.96 * lead.std() / len(lead) ** 0.5
+        beside = f"of {len(row):,}" if name == "tfidf" else f"({lead.mean():+.1f} +- {margin:.1f} on tfidf)"
+        print(f"  next sentence, {split}, {name}: {row.mean():.1f}% {beside}", flush=True)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("recipes", nargs="*", metavar="|".join(RECIPES))
+    parser.add_argument("--dev", action="store_true")
+    parser.add_argument("--threads", type=int)
+    options = parser.parse_args(arguments or [])
+    options.folder.mkdir(parents=True, exist_ok=True)
+    texts = {split: options.folder / f"novels-{split}.txt" for split in ("train", "dev")}
+    for split, path in texts.items():
+        path.write_text("\n\n".join(novels(split)) + "\n", encoding="utf-8")
+    for name in options.recipes or RECIPES:
+        folder = options.folder / f"skipthought-{name}"
+        if not folder.exists():
+            train_and_test(
+                f"{RECIPES[name]} '{texts['train']}' --dev '{texts['dev']}'", None, folder, options.threads
+            )
+        model = textkin.load(folder)
+        print(f"{name}: {model.training['figures']}", flush=True)
+        with using_threads(options.threads):
+            next_sentence(model, "dev" if options.dev else "test")
+        if not options.dev:
+            test_figures(model, "sick", options.threads)
+        sick = f"head $TEXTKIN_DATA/sick/train.tsv --dev $TEXTKIN_DATA/sick/dev.tsv --init '{folder}'"
+        train_and_test(
+            sick, None if options.dev else "sick", options.folder / f"head-{name}", options.threads
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

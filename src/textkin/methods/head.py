@@ -1,0 +1,152 @@
+"""A trained head on a frozen encoder, as in Kiros et al. (2015) and Tai, Socher and Manning (2015).
+
+With u and v the two texts' vectors, standardised in each dimension:
+
+    f = [u * v, |u - v|]        logits = W_p max(W_h f + b_h, 0) + k cos(u, v) + b_p
+
+The rating is the mean of softmax(logits). The cosine is of the vectors as the encoder gives them, and
+training starts from it alone, so that few pairs do little harm. With `paper=true` the logits are W_p f + b_p.
+Scoring needs NumPy, and whatever the encoder needs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from textkin.methods.base import Method, Role, State, Thresholds
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric
+from textkin.neighbours.shortlist import SHORTLIST, PairSpace
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.threads import spans
+
+_NUMBERS_AT_ONCE = 2**21
+
+
+@dataclass(frozen=True)
+class HeadSettings(Settings):
+    #: Take the skip-thoughts paper's value for every setting that is not given.
+    paper: bool = False
+    #: Units in the hidden layer; 0 for none.
+    hidden: int = 128
+    #: Whether the head also sees the vectors' cosine.
+    cosine: bool = True
+    #: The share of the features that each training step hides.
+    dropout: float = 0.2
+    epochs: int = 30
+    #: Stop after this many epochs without a better dev figure.
+    patience: int = 6
+    batch: int = 64
+    rate: float = 1e-3
+
+    def __post_init__(self) -> None:
+        for name, lowest in {"hidden": 0, "epochs": 1, "patience": 1, "batch": 1, "rate": 1e-12}.items():
+            self.check_range(name, lowest)
+        self.check_range("dropout", 0, 0.9)
+
+
+class Head(Method[HeadSettings]):
+    name = "head"
+    settings_type = HeadSettings
+    #: Training replaces them with ones chosen on held-out pairs.
+    thresholds = Thresholds(match=0.7, one_to_one=0.5, dedupe=0.8, same=0.7, related=0.4)
+    PAPER: ClassVar[Mapping[str, Any]] = {"hidden": 0, "cosine": False, "dropout": 0, "batch": 128}
+
+    encoder: Method[Any]
+    #: The ends of the scale of the labels that it was trained on.
+    scale: tuple[float, float]
+    #: mean and spread (D,), W_p (K, inputs), b_p and k (K,); with a hidden layer W_h (H, 2 D) and b_h (H,).
+    weights: dict[str, Floats]
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        if self.settings.paper:
+            super().__init__(**{**self.PAPER, **settings})
+        self.fitted = False
+
+    def _adopt(self, encoder: Method[Any], weights: dict[str, Floats], scale: tuple[float, float]) -> None:
+        self.encoder, self.weights, self.scale, self.fitted = encoder, weights, scale, True
+        self.reads_original, self.symmetric = encoder.reads_original, encoder.symmetric
+        self.word_lists = encoder.word_lists
+
+    def _fit(self, texts: Texts) -> None:
+        if not self.fitted:
+            raise TextkinError(
+                "head must be trained first. Run `textkin train head PAIRS --init ENCODER -o MODEL`, "
+                "then use --method MODEL."
+            )
+
+    def _space(self, texts: Texts) -> Space:
+        queries, documents = vectors_by_side(self.encoder, texts)
+        low, high = self.scale
+        if queries.shape[1] != len(self.weights["mean"]):
+            raise TextkinError(
+                f"This head was trained on vectors of {len(self.weights['mean']):,} numbers, and its encoder "
+                f"now gives {queries.shape[1]:,}. Put the encoder's files back, or train the head again."
+            )
+
+        def raw(a: Ints, b: Ints) -> Floats:
+            parts = spans(len(a), max(_NUMBERS_AT_ONCE // queries.shape[1], 1))
+            places = [self._places(queries[a[first:last]], documents[b[first:last]]) for first, last in parts]
+            return low + (high - low) * np.concatenate(places)
+
+        return PairSpace(
+            raw,
+            lambda ratings: (ratings - low) / (high - low),
+            lambda: DenseSpace(queries, documents, Metric("cosine", 2)),
+            f"head scores only pairs, so it rescored the best {SHORTLIST} by its encoder for each text.",
+        )
+
+    def _places(self, u: Floats, v: Floats) -> Floats:
+        """The expected rating of each pair, from 0 to 1."""
+        weights, cosine = self.weights, cosines(u, v)
+        u, v = ((side - weights["mean"]) / weights["spread"] for side in (u, v))
+        f = np.hstack([u * v, np.abs(u - v)])  # (pairs, 2 D)
+        if self.settings.hidden:
+            f = np.maximum(f @ weights["W_h"].T + weights["b_h"], 0)
+        logits = (f @ weights["W_p"].T + cosine[:, None] * weights["k"] + weights["b_p"]).astype(np.float64)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        places: Floats = odds @ np.linspace(0, 1, odds.shape[1]) / odds.sum(axis=1)
+        return places
+
+    def _state(self) -> State:
+        return State({"scale": list(self.scale)}, dict(self.weights), {"encoder": self.encoder})
+
+    def _restore(self, state: State) -> None:
+        (low, high), hidden = state.values["scale"], self.settings.hidden
+        width, classes = len(state.arrays["mean"]), len(state.arrays["b_p"])
+        shapes = {"mean": (width,), "spread": (width,), "k": (classes,), "b_p": (classes,)}
+        wanted = shapes | {"W_p": (classes, hidden or 2 * width)}
+        wanted |= {"W_h": (hidden, 2 * width), "b_h": (hidden,)} if hidden else {}
+        if any(state.arrays[name].shape != shape for name, shape in wanted.items()):
+            raise TextkinError("The weights of this head do not fit together. Restore it, or train it again.")
+        self._adopt(state.parts["encoder"], {name: state.arrays[name] for name in wanted}, (low, high))
+
+
+def cosines(u: Floats, v: Floats) -> Floats:
+    lengths = np.linalg.norm(u, axis=1) * np.linalg.norm(v, axis=1)
+    found: Floats = np.einsum("ij,ij->i", u, v) / np.maximum(lengths, 1e-12)
+    return found
+
+
+def vectors_by_side(encoder: Method[Any], texts: Texts) -> tuple[Floats, Floats]:
+    """A row for each text as a query and as a document, filled where the text is one."""
+    if encoder.symmetric and not texts.searching:
+        vectors = encoder._vectors(texts, "query")
+        return vectors, vectors
+
+    def side(numbers: Ints, role: Role) -> Floats:
+        keys, originals = ([view[at] for at in numbers.tolist()] for view in (texts.keys, texts.originals))
+        every = np.arange(len(numbers))
+        encoded = encoder._vectors(Texts(keys, originals, every, every), role)
+        vectors = np.zeros((len(texts), encoded.shape[1]), np.float32)
+        vectors[numbers] = encoded
+        return vectors
+
+    return side(texts.queries, "query"), side(texts.documents, "document")

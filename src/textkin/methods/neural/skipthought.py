@@ -1,0 +1,169 @@
+"""The method `skipthought`. `skipthought_network` has the equations and the departures from the paper."""
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+from os import PathLike
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textkin.methods.base import Role, State, Thresholds
+from textkin.methods.dense import DenseMethod
+from textkin.methods.neural.base import SavedNetwork, scoring
+from textkin.methods.neural.batching import within_budget
+from textkin.methods.neural.skipthought_layers import Sentences, quick_products
+from textkin.methods.neural.skipthought_network import NEXT, PREVIOUS, Network, SkipThoughtSettings, Words
+from textkin.methods.neural.skipthought_words import END, Lexicon
+from textkin.methods.neural.words import WordInput
+from textkin.methods.texts import as_texts
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError, unknown
+from textkin.support.progress import progress
+from textkin.support.threads import spans
+from textkin.text.tokens import keys_of, words_of
+
+_TOKENS_AT_ONCE, _TEXTS_AT_ONCE = 4096, 4096
+
+
+class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipThoughtSettings]):
+    name = "skipthought"
+    settings_type = SkipThoughtSettings
+    thresholds = Thresholds(match=0.8, one_to_one=0.6, dedupe=0.85, same=0.75, related=0.5)
+    PAPER: ClassVar[Mapping[str, Any]] = {
+        **{"form": "combine", "units": 2400, "decoder_units": 2400, "pooling": "last", "dimensions": 620},
+        **{"max_words": 20_000, "blank": 0, "longest": 30, "batch": 128, "rate": 2e-4},
+    }
+    lexicon: Lexicon
+
+    def expand(self, vectors: str | PathLike[str] | Sequence[str | PathLike[str]] = ()) -> Self:
+        """A copy that also knows the words of these vectors, through a linear map fitted on shared words.
+
+        `vectors` is anything that `--vectors` takes. It replaces any earlier expansion.
+        """
+        self._check_trained()
+        twin = copy.copy(self)
+        twin._expand(WordInput.open([vectors] if isinstance(vectors, str | PathLike) else vectors))
+        return twin
+
+    def _expand(self, source: WordInput) -> None:
+        own = [model.embeddings.detach()[END + 1 : model.rare] for model in self.network.models]
+        self.lexicon = self.lexicon.expanded(source, torch.cat(own, 1).cpu().numpy())
+
+    def context_gain(
+        self, contexts: Iterable[str], candidates: Iterable[str], side: Literal["next", "previous"] = "next"
+    ) -> Floats:
+        """ln P(candidate | context) - ln P(candidate | no context), with a row for each context.
+
+        The best candidate for the `side` of a context has the highest gain. A blank on either side gives 0.
+        """
+        self._check_trained()
+        if side not in (sides := {"next": NEXT, "previous": PREVIOUS}):
+            raise unknown("side", str(side), sides)
+        keys = [keys_of(as_texts(contexts, "contexts")), keys_of(as_texts(candidates, "candidates"))]
+        gains = np.zeros((len(keys[0]), len(keys[1])), np.float32)
+        rows, columns = ([at for at, key in enumerate(some) if key] for some in keys)
+        if rows and columns:
+            texts = [keys[0][at] for at in rows] + [keys[1][at] for at in columns]
+            with scoring(), quick_products():
+                words, tokens = self._numbered(texts, whole=True)
+                found = self._log_likelihoods(tokens[: len(rows)], tokens[len(rows) :], sides[side], words)
+            gains[np.ix_(rows, columns)] = found[1:] - found[0]
+        return gains
+
+    def _log_likelihoods(
+        self, contexts: list[Ints], candidates: list[Ints], side: int, words: Words
+    ) -> Floats:
+        """(1 + contexts, candidates), with no context in the first row. `combine` averages its models."""
+        found, batches = (
+            np.zeros((1 + len(contexts), len(candidates)), np.float32),
+            [*self._batches(candidates)],
+        )
+        models = zip(self.network.each(words), self._thoughts(contexts, words), strict=True)
+        for (model, own), thoughts in models:
+            thoughts = torch.cat([torch.zeros_like(thoughts[:1]), thoughts])
+            for first, last in spans(len(thoughts), 32):
+                direct = model.direct(thoughts[first:last], side, own, batches[0][1].tokens)
+                for at, e in enumerate(thoughts[first:last].split(1)):
+                    one = direct and direct._replace(common=direct.common[[at]], rare=direct.rare[[at]])
+                    for places, batch in batches:
+                        found[first + at, places] += model.decode(batch, e, side, own, one).cpu().numpy()
+        return found / len(self.network.models)
+
+    def _encode(self, texts: list[str], role: Role) -> Floats:
+        models = self.network.models
+        width = self.settings.units + (0 if self.settings.dimensions else self._width)
+        vectors = np.zeros((len(texts), len(models) * width), np.float32)
+        with scoring(), quick_products(), progress("Encoding", len(texts)) as advance:
+            for first, last in spans(len(texts), _TEXTS_AT_ONCE):
+                words, tokens = self._numbered(texts[first:last], whole=False)
+                parts = [m.as_vectors(e) for m, e in zip(models, self._thoughts(tokens, words), strict=True)]
+                vectors[first:last] = torch.cat(parts, 1).cpu().numpy() / len(models) ** 0.5
+                advance(last - first)
+        return vectors
+
+    def _thoughts(self, texts: list[Ints], words: Words) -> list[Tensor]:
+        """Each model's thought of each text. A long text is read in pieces, and their thoughts averaged."""
+        pieces, owners = [], []
+        for number, text in enumerate(texts):
+            count = -(-len(text) // self.settings.longest)
+            pieces += [text[a:b] for a, b in pairwise(len(text) * at // count for at in range(count + 1))]
+            owners += [number] * count
+        owner = torch.tensor(owners, device=self.device)
+        shares, sums = 1 / torch.bincount(owner)[owner, None], {}
+        for places, batch in self._batches(pieces):
+            for number, (model, own) in enumerate(self.network.each(words)):
+                e = model.encode(batch, own)
+                if number not in sums:
+                    sums[number] = e.new_zeros(len(texts), e.shape[1])
+                sums[number].index_add_(0, owner[places], shares[places] * e)
+        return list(sums.values())
+
+    def _batches(self, texts: list[Ints]) -> Iterator[tuple[Ints, Sentences]]:
+        lengths = np.array([len(text) + 1 for text in texts])
+        for places in within_budget(lengths, _TOKENS_AT_ONCE):
+            tokens = np.concatenate([part for at in places.tolist() for part in (texts[at], [END])])
+            yield places, Sentences(tokens, lengths[places], self.device)
+
+    def _numbered(self, keys: list[str], *, whole: bool) -> tuple[Words, list[Ints]]:
+        """The keys as tokens. Their words join the common ones, or the `whole` vocabulary for a softmax."""
+        lexicon, texts = self.lexicon, [words_of(key) for key in keys]
+        listed = lexicon.words if whole and lexicon.start else lexicon.words[: lexicon.common]
+        every = dict.fromkeys(chain(listed, *texts))
+        token_of = {word: token for token, word in enumerate(every, END + 1)}
+        return self._words(list(every)), [np.array([token_of[word] for word in text]) for text in texts]
+
+    def _words(self, words: list[str]) -> Words:
+        """END and then these words. One that training never showed counts as seen once."""
+        lexicon = self.lexicon
+        tokens = np.array([END, *(lexicon.token_of.get(word, -1) for word in words)])
+        shares = np.where(tokens < 0, 1, lexicon.counts[tokens]) / lexicon.counts.sum()
+        word_map = lexicon.start or lexicon.expansion
+        vectors = np.pad(
+            lexicon.vectors_of(words, word_map.matrix.shape[1] if word_map else 0), ((1, 0), (0, 0))
+        )
+        tensors = (
+            torch.as_tensor(a, dtype=torch.float32, device=self.device) for a in (vectors, np.log(shares))
+        )
+        return Words(*tensors)
+
+    @property
+    def _width(self) -> int:
+        return self.lexicon.start.source.dimensions if self.lexicon.start else self.settings.dimensions or 0
+
+    def _check_trained(self) -> None:
+        if not self.fitted:
+            raise TextkinError(
+                "skipthought must be trained first. Run `textkin train skipthought TEXT -o MODEL`."
+            )
+
+    def _build(self) -> Network:
+        return Network(self.settings, self.lexicon.common, self._width)
+
+    def _extras(self) -> State:
+        return State({"common": self.lexicon.common}, self.lexicon.arrays())
+
+    def _restore_extras(self, state: State) -> None:
+        self.lexicon = Lexicon.from_arrays(state.arrays, state.values["common"])

@@ -1,0 +1,239 @@
+"""Skip-thoughts (Kiros et al. 2015): a GRU encodes a sentence as a thought e, from which two conditional
+GRUs predict the next sentence and the previous one.
+
+    loss = -ln P(next | e) - ln P(previous | e)        P(word) = softmax(V h)        (equations 9 and 10)
+
+The paper trained for two weeks. The defaults depart from it so as to learn in minutes:
+
+- Words enter as pretrained vectors, and only the commonest have an embedding to learn.
+- e is the standardised maximum of the states, not the last one, and beside it a gated sum of the vectors.
+- e also reaches the output layer directly, which is tied to the word vectors v. With c = cos(v, e's sum),
+  a word's logit gains (P e) . v + k1 c + k2 max(c, 0)^2.
+- A decoder's state predicts a common word or "a rare word". Which rare word is a second softmax, on the
+  direct path alone, so it is computed once for a sentence and takes words that training never showed.
+- Some sentences are decoded with e = 0, so a decoder also knows a sentence's likelihood with no context.
+
+Whatever the settings, the decoders see nothing of the context but e.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.dense import VectorSettings
+from textkin.methods.neural.base import NeuralSettings
+from textkin.methods.neural.skipthought_layers import Gru, Sentences, linear, softmax_sample, uniform
+from textkin.support.errors import TextkinError
+
+NEXT, PREVIOUS = 0, 1
+# Adam moves every weight at one pace, so these scales set how quickly each part learns.
+_VECTOR_GAIN, _STATE_GAIN, _SUM_GAIN, _TIE_GAIN, _GATE_GAIN, _RARITY_GAIN = 6.0, 0.3, 5.0, 10.0, 5.0, 0.3
+# A word's rarity is its surprise in nats, brought to about 0 for a word that is neither common nor rare.
+_MIDDLE_SURPRISE, _SURPRISE_SPREAD = 10.0, 3.0
+#: The states' share of a cosine between two texts. The sum of word vectors has the rest.
+_STATES_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class SkipThoughtSettings(VectorSettings, NeuralSettings):
+    #: `bi` has half the units in each direction. `combine` is a `uni` and a `bi` model side by side.
+    form: Literal["uni", "bi", "combine"] = "bi"
+    units: int = 512
+    decoder_units: int = 128
+    pooling: Literal["max", "last"] = "max"
+    #: Learn embeddings of this size from nothing, with no direct path. Left out: read word vectors.
+    dimensions: int | None = None
+    #: How many of the commonest words have their own embedding and output weights.
+    max_words: int = 500
+    #: Words drawn for each softmax during training, besides the batch's own; 0 for the whole softmax.
+    samples: int = 1000
+    #: The share of sentences that are decoded with no context.
+    blank: float = 0.15
+    #: A longer sentence is read in pieces of at most this many words.
+    longest: int = 50
+    epochs: int = 2
+    #: Stop after this many sentences, or this many minutes, if that comes before the last epoch ends.
+    sentences: int | None = None
+    minutes: float | None = None
+    batch: int = 96
+    rate: float = 3e-3
+
+    def __post_init__(self) -> None:
+        VectorSettings.__post_init__(self)
+        NeuralSettings.__post_init__(self)
+        least = {"units": 2, "decoder_units": 1, "dimensions": 1, "max_words": 1, "samples": 0}
+        for name, lowest in (least | {"longest": 1, "sentences": 1, "minutes": 0.001, "batch": 2}).items():
+            if getattr(self, name) is not None:
+                self.check_range(name, lowest)
+        self.check_range("blank", 0, 0.9)
+        if self.units % 2 and self.form != "uni":
+            raise TextkinError(f"Two directions share the units, so units must be even, not {self.units}.")
+
+
+@dataclass
+class Words:
+    """A row for each token of some sentences. Rows are in the lexicon's order up to its last common word."""
+
+    vectors: Tensor  # (T, D)
+    log_shares: Tensor  # (T,)
+
+    @cached_property
+    def rarity(self) -> Tensor:
+        return (-self.log_shares - _MIDDLE_SURPRISE) / _SURPRISE_SPREAD
+
+    @cached_property
+    def directions(self) -> Tensor:
+        return functional.normalize(self.vectors)
+
+
+class Direct(NamedTuple):
+    """What the direct path makes of each thought."""
+
+    common: Tensor  # (B, common tokens + 1), to add to a decoder's logits
+    rare: Tensor  # (B, R): ln P(word | it is rare, e)
+    rare_tokens: Tensor  # (R,), rising
+
+
+class Model(nn.Module):
+    """One encoder and its two decoders. The token `rare` stands for every word past the common ones."""
+
+    def __init__(self, settings: SkipThoughtSettings, rare: int, width: int, two_ways: bool) -> None:
+        super().__init__()
+        self.settings, self.rare, self.tied = settings, rare, settings.dimensions is None
+        self.embeddings = nn.Parameter(uniform(rare + 1, width))
+        ways = 2 if two_ways else 1
+        self.encoders = nn.ModuleList(Gru(width, settings.units // ways) for _ in range(ways))
+        self.standardise = (
+            nn.BatchNorm1d(settings.units, 1e-4, affine=False) if settings.pooling == "max" else None
+        )
+        thought = settings.units + (width if self.tied else 0)
+        self.decoders = nn.ModuleList(Gru(width, settings.decoder_units, thought) for _ in (NEXT, PREVIOUS))
+        self.V = nn.Parameter(uniform(rare + 1, settings.decoder_units))
+        self.b = nn.Parameter(torch.zeros(rare + 1))
+        if self.tied:
+            self.gate = nn.Parameter(torch.zeros(settings.units + 1))
+            self.P = nn.Parameter(torch.zeros(2, width + 1, thought))
+            # k1 and k2, each a straight line in the word's rarity. Rare words recur most.
+            self.k = nn.Parameter(torch.tensor([[0.3, 0.0], [0.3, 0.2]]))
+
+    @torch.no_grad()
+    def initialise(self, words: Words) -> None:
+        """The decoders start as a unigram model."""
+        for gru in self.modules():
+            if isinstance(gru, Gru):
+                gru.make_orthogonal()
+        rare = words.log_shares[self.rare :].logsumexp(0, keepdim=True).clamp(min=words.log_shares.min())
+        self.b.copy_(torch.cat([words.log_shares[: self.rare], rare]))
+        if self.tied:
+            self.embeddings[1 : self.rare] = 0.8 * words.directions[1 : self.rare]
+
+    def _inputs(self, tokens: Tensor, words: Words) -> Tensor:
+        x = functional.embedding(tokens.clamp(max=self.rare), self.embeddings)  # (N, D)
+        if words.vectors.shape[1]:
+            x = torch.where((tokens < self.rare)[:, None], x, words.vectors.index_select(0, tokens))
+        return _VECTOR_GAIN * x if self.tied else x
+
+    def encode(self, sentences: Sentences, words: Words) -> Tensor:
+        """The thoughts (B, units), or with word vectors (B, units + D)."""
+        x = self._inputs(sentences.tokens, words)
+        ways = [gru(x, sentences, back=bool(way)) for way, gru in enumerate(self.encoders)]
+        states = torch.cat(ways, 1)  # (N, units)
+        if self.standardise is None:
+            ends = zip(ways, (sentences.lasts, sentences.firsts), strict=False)
+            e = torch.cat([way[last] for way, last in ends], 1)
+        else:
+            e = _STATE_GAIN * self.standardise(sentences.pooled(states, "max"))
+        if not self.tied:
+            return e
+        gates = states @ self.gate[:-1] + _GATE_GAIN * self.gate[-1] * words.rarity[sentences.tokens]  # (N,)
+        weighted = gates.sigmoid()[:, None] * words.vectors.index_select(0, sentences.tokens)
+        return torch.cat([e, _SUM_GAIN * functional.normalize(sentences.pooled(weighted, "sum"))], 1)
+
+    def as_vectors(self, e: Tensor) -> Tensor:
+        """Thoughts at length 1, for comparing."""
+        if not self.tied:
+            return functional.normalize(e)
+        states, total = map(functional.normalize, e.tensor_split([self.settings.units], 1))
+        return torch.cat([_STATES_SHARE**0.5 * states, (1 - _STATES_SHARE) ** 0.5 * total], 1)
+
+    def direct(self, e: Tensor, side: int, words: Words, present: Tensor) -> Direct | None:
+        """`present` are the tokens of the batch, which a sampled softmax must hold."""
+        if not self.tied:
+            return None
+        rare, weights = self._sample(words.log_shares[self.rare :], present[present >= self.rare] - self.rare)
+        rare = rare + self.rare
+        tokens = torch.cat([torch.arange(self.rare, device=e.device), rare])
+        v, rarity = words.directions.index_select(0, tokens), words.rarity[tokens]
+        c = linear(e[:, self.settings.units :] / _SUM_GAIN, v)  # (B, common + R)
+        k1, k2 = _TIE_GAIN * (self.k[:, :1] + self.k[:, 1:] * rarity)
+        logits = linear(linear(e, self.P[side]), torch.cat([v, _RARITY_GAIN * rarity[:, None]], 1))
+        common, others = (logits + c * (k1 + k2 * c.relu())).tensor_split([self.rare], 1)
+        others = (others + (words.log_shares[rare] + weights)).log_softmax(1)
+        return Direct(functional.pad(common, (0, 1)), others, rare)
+
+    def _sample(self, log_counts: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        return softmax_sample(log_counts, present, self.settings.samples if self.training else 0)
+
+    def decode(
+        self, sentences: Sentences, e: Tensor, side: int, words: Words, direct: Direct | None
+    ) -> Tensor:
+        """ln P(sentence | e), as (B,). `e` and `direct` have a row for each sentence, or one for all."""
+        tokens, owners = sentences.tokens, sentences.owners
+        x = self._inputs(tokens.roll(1), words).index_fill(
+            0, sentences.firsts, 0
+        )  # the word before, or zeros
+        h = self.decoders[side](x, sentences, e.expand(len(sentences), -1))  # (N, decoder units)
+        targets = tokens.clamp(max=self.rare)
+        taken, weights = self._sample(self.b.detach(), targets)
+        logits = linear(h, self.V.index_select(0, taken), self.b[taken] + weights)  # (N, S)
+        if direct is not None:
+            rows = owners if len(e) > 1 else owners[:1]
+            logits.add_(direct.common.index_select(1, taken).index_select(0, rows))
+        surprise = functional.cross_entropy(logits, torch.searchsorted(taken, targets), reduction="none")
+        totals = e.new_zeros(len(sentences)).index_add(0, owners, -surprise)
+        if direct is None:
+            return totals
+        at = torch.nonzero(tokens >= self.rare)[:, 0]
+        which = direct.rare[owners[at] % len(e), torch.searchsorted(direct.rare_tokens, tokens[at])]
+        return totals.index_add(0, owners[at], which)
+
+    def log_likelihood(self, middle: Sentences, neighbours: list[Sentences], words: Words) -> Tensor:
+        """Of the next and the previous sentences together. In training some lose their context."""
+        thoughts, total = self.encode(middle, words), words.log_shares.new_zeros(())
+        for side, sentences in enumerate(neighbours):
+            e = (
+                thoughts * (torch.rand_like(thoughts[:, :1]) >= self.settings.blank)
+                if self.training
+                else thoughts
+            )
+            direct = self.direct(e, side, words, torch.cat([middle.tokens, sentences.tokens]))
+            total = total + self.decode(sentences, e, side, words, direct).sum()
+        return total
+
+
+class Network(nn.Module):
+    """The models of a form. They share no weight, so training them together is training each."""
+
+    def __init__(self, settings: SkipThoughtSettings, common: int, width: int) -> None:
+        super().__init__()
+        ways = {"uni": [False], "bi": [True], "combine": [False, True]}[settings.form]
+        self.models = [Model(settings, common + 1, width, two_ways) for two_ways in ways]
+        self.held = nn.ModuleList(self.models)
+
+    def each(self, words: Words) -> list[tuple[Model, Words]]:
+        """Each model with its words. Learnt embeddings differ by model, so their expansions do too."""
+        if self.models[0].tied or not words.vectors.shape[1]:
+            return [(model, words) for model in self.models]
+        parts = words.vectors.chunk(len(self.models), 1)
+        return [
+            (model, Words(part, words.log_shares)) for model, part in zip(self.models, parts, strict=True)
+        ]
+
+    def loss(self, middle: Sentences, neighbours: list[Sentences], words: Words) -> Tensor:
+        """Equation 10, as the mean over the predicted tokens."""
+        totals = [model.log_likelihood(middle, neighbours, own) for model, own in self.each(words)]
+        return -torch.stack(totals).mean() / sum(len(sentences.tokens) for sentences in neighbours)

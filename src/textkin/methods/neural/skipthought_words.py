@@ -1,0 +1,132 @@
+"""The words that skip-thoughts knows, and vocabulary expansion (Kiros et al. 2015, section 2.2).
+
+Token 0 ends a sentence. The listed words follow, commonest first. The first `common` of them have an
+embedding of their own; any other word, listed or not, is a linear map of its word vector.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from textkin.methods.neural.words import WordInput
+from textkin.support.arrays import Array, Flags, Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note, warn
+
+END = 0
+_WORDS_FITTED = 50_000
+
+
+@dataclass(frozen=True)
+class WordMap:
+    """Word vectors in the encoder's space: v' = W v + b, where b is the last row of `matrix`."""
+
+    source: WordInput
+    matrix: Floats
+
+    @classmethod
+    def standardising(cls, source: WordInput, words: Sequence[str], counts: Ints) -> "WordMap":
+        """Centred on running text, with each source's typical word at the same length, and 1 in all."""
+        blocks = [part.vectors_or_stand_ins(words[:_WORDS_FITTED]) for part in source.sources]
+        means = [np.average(block, axis=0, weights=counts[:_WORDS_FITTED]) for block in blocks]
+        lengths = [np.median(np.linalg.norm(b - m, axis=1)) or 1 for b, m in zip(blocks, means, strict=True)]
+        scales = np.repeat(1 / np.array(lengths) / len(blocks) ** 0.5, [len(mean) for mean in means])
+        return cls(source, np.vstack([np.diag(scales), -np.concatenate(means) * scales]).astype(np.float32))
+
+    @staticmethod
+    def shared_words(source: WordInput, words: Sequence[str]) -> list[int]:
+        lacking = set(_lacking(source, words))
+        shared = [at for at, word in enumerate(words) if word not in lacking][:_WORDS_FITTED]
+        if not shared:
+            raise TextkinError(
+                "The word vectors and the model's vocabulary have no word in common, so one cannot be mapped "
+                "to the other. Choose vectors of the corpus's language."
+            )
+        return shared
+
+    @classmethod
+    def fitted(cls, source: WordInput, words: Sequence[str], targets: Floats) -> "WordMap":
+        """By unregularised least squares, on those of these words that the source knows."""
+        shared = cls.shared_words(source, words)
+        given = _vectors(source, [words[at] for at in shared]).astype(np.float64)
+        matrix = np.linalg.lstsq(np.column_stack([given, np.ones(len(given))]), targets[shared])[0]
+        message = f"Fitted the vocabulary expansion on {counted(len(shared), 'word')}."
+        if len(shared) <= source.dimensions:
+            warn(f"{message} That is few for {source.dimensions} dimensions: other words will map poorly.")
+        else:
+            note(message)
+        return cls(source, matrix.astype(np.float32))
+
+    def __call__(self, words: Sequence[str]) -> Floats:
+        mapped: Floats = _vectors(self.source, words) @ self.matrix[:-1] + self.matrix[-1]
+        return mapped
+
+    def lists(self, words: Sequence[str]) -> Flags:
+        """Which words have a vector that is neither a stand-in nor composed of pieces."""
+        return np.logical_or.reduce([part.rows(words) >= 0 for part in self.source.sources])
+
+
+def _vectors(source: WordInput, words: Sequence[str]) -> Floats:
+    # Not `source.vectors_of`: the built-in vectors' lengths are wanted here, as the words' weights in a sum.
+    return np.hstack([part.vectors_or_stand_ins(words) for part in source.sources])
+
+
+def _lacking(source: WordInput, words: Sequence[str]) -> Sequence[str]:
+    for part in source.sources:
+        words = part.lacking(words)
+    return words
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    words: list[str]
+    #: How often each token occurred, END included.
+    counts: Ints
+    common: int
+    #: The vectors that training read, unless it learnt its embeddings from nothing.
+    start: WordMap | None = None
+    expansion: WordMap | None = None
+
+    @cached_property
+    def token_of(self) -> dict[str, int]:
+        return {word: token for token, word in enumerate(self.words, END + 1)}
+
+    def vectors_of(self, words: Sequence[str], width: int) -> Floats:
+        """The expansion serves the words that training had no vector for."""
+        vectors, own = np.zeros((len(words), width), np.float32), np.zeros(len(words), bool)
+        if self.start is not None and words:
+            own = ~own if self.expansion is None else self.start.lists(words) | ~self.expansion.lists(words)
+        for word_map, chosen in ((self.start, own), (self.expansion, ~own)):
+            if word_map is not None and chosen.any():
+                vectors[chosen] = word_map([words[at] for at in np.flatnonzero(chosen).tolist()])
+        return vectors
+
+    def expanded(self, source: WordInput, embeddings: Floats) -> "Lexicon":
+        """`embeddings` are the common words' own: the map's targets, where there are no vectors."""
+        if self.start is None:
+            return replace(self, expansion=WordMap.fitted(source, self.words[: self.common], embeddings))
+        lacking = set(_lacking(self.start.source, self.words))
+        words = [word for word in self.words if word not in lacking]
+        return replace(self, expansion=WordMap.fitted(source, words, self.start(words)))
+
+    def arrays(self) -> dict[str, Array]:
+        arrays = {"words": np.frombuffer("\n".join(self.words).encode(), np.uint8), "counts": self.counts}
+        for name, word_map in (("start", self.start), ("expansion", self.expansion)):
+            if word_map is not None:
+                own = word_map.source.arrays() | {"matrix": word_map.matrix}
+                arrays |= {f"{name}.{part}": array for part, array in own.items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], common: int) -> "Lexicon":
+        def word_map(prefix: str) -> WordMap | None:
+            own = {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+            return WordMap(WordInput.from_arrays(own), own["matrix"]) if own else None
+
+        words = arrays["words"].tobytes().decode("utf-8", "replace").split("\n")
+        lexicon = cls(words, arrays["counts"], common, word_map("start."), word_map("expansion."))
+        if lexicon.counts.shape != (len(words) + 1,) or not (lexicon.start or lexicon.expansion):
+            raise TextkinError("The model's vocabulary is damaged. Restore the model, or train it again.")
+        return lexicon

@@ -1,0 +1,160 @@
+"""`train head`. `textkin.methods.head` has the equations. The encoder reads each text once."""
+
+import copy
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.base import Method, Role
+from textkin.methods.examples import Examples
+from textkin.methods.head import Head, HeadSettings, cosines, vectors_by_side
+from textkin.methods.neural.lesson import Lesson, Schedule
+from textkin.methods.neural.rating import class_count, rating_loss
+from textkin.methods.pairing import prepare_texts
+from textkin.methods.registry import DEFAULTS, load
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import note
+from textkin.training.supervised import learn
+from textkin.training.train import Request
+from textkin.training.trainer import shuffled
+
+_WEIGHT_DECAY, _NEGATIVES_A_CLICK = 0.1, 4
+_COSINE_STEPS, _COSINE_PENALTY = 50, 1e-5
+
+
+class Network(nn.Module):
+    def __init__(self, settings: HeadSettings, vectors: Floats, classes: int) -> None:
+        super().__init__()
+        self.dropout, width, hidden = settings.dropout, vectors.shape[1], settings.hidden
+        # Halfway to the mean spread, so that a dimension which barely varies in training is not blown up.
+        spread = (vectors.std(axis=0) + (vectors.std(axis=0).mean() or 1)) / 2
+        self.mean = nn.Parameter(torch.tensor(vectors.mean(axis=0)), requires_grad=False)
+        self.spread = nn.Parameter(torch.tensor(spread, dtype=torch.float32), requires_grad=False)
+        self.W_h = nn.Parameter(torch.randn(hidden, 2 * width) / (2 * width) ** 0.5) if hidden else None
+        self.b_h = nn.Parameter(torch.zeros(hidden)) if hidden else None
+        self.W_p = nn.Parameter(torch.zeros(classes, hidden or 2 * width))
+        self.b_p = nn.Parameter(torch.zeros(classes))
+        self.k = nn.Parameter(torch.zeros(classes), requires_grad=settings.cosine)
+
+    def forward(self, u: Tensor, v: Tensor, cosine: Tensor) -> Tensor:
+        """Two (batch, D) and (batch,) to logits (batch, K)."""
+        u, v = (u - self.mean) / self.spread, (v - self.mean) / self.spread
+        f = functional.dropout(torch.cat([u * v, (u - v).abs()], 1), self.dropout, self.training)
+        if self.W_h is not None:
+            f = functional.linear(f, self.W_h, self.b_h).relu()
+        return functional.linear(f, self.W_p, self.b_p) + cosine[:, None] * self.k
+
+    def start_from(self, cosine: Tensor, places: Tensor) -> None:
+        """Fit k and b_p alone, which makes the head as good as the encoder's cosine."""
+        solver = torch.optim.LBFGS([self.k, self.b_p], max_iter=_COSINE_STEPS, line_search_fn="strong_wolfe")
+
+        def loss() -> Tensor:
+            solver.zero_grad()
+            misfit = rating_loss(cosine[:, None] * self.k + self.b_p, places)
+            total = misfit + max(_COSINE_PENALTY, 0.01 / len(places)) * self.k.square().sum()
+            total.backward()
+            return total
+
+        solver.step(loss)
+
+
+class _Remembering(Method[Settings]):
+    """An encoder that encodes a text once, however many epochs and folds ask."""
+
+    name, settings_type = "remembering", Settings
+
+    def __init__(self, encoder: Method[Any]) -> None:
+        super().__init__()
+        self.encoder, self.word_lists = encoder, encoder.word_lists
+        self.reads_original, self.symmetric = encoder.reads_original, encoder.symmetric
+        self.known: dict[Role, dict[str, Floats]] = {"query": {}, "document": {}}
+
+    def _space(self, texts: Texts) -> Space:
+        return self.encoder._space(texts)
+
+    def _vectors(self, texts: Texts, role: Role) -> Floats:
+        known = self.known[role]
+        new = {text: key for text, key in zip(texts.originals, texts.keys, strict=True) if text not in known}
+        if new:
+            every = np.arange(len(new))
+            vectors = self.encoder._vectors(Texts([*new.values()], [*new], every, every), role)
+            if not isinstance(vectors, np.ndarray):
+                raise _not_dense(self.encoder, "has sparse vectors")
+            known.update(zip(new, vectors, strict=True))
+        return np.array([known[text] for text in texts.originals], np.float32)
+
+
+def _not_dense(encoder: Method[Any], fault: str) -> TextkinError:
+    return TextkinError(
+        f"A head needs dense vectors, and {encoder.name} {fault}. "
+        "Give --init a method such as static, transformer or lsa, or a trained encoder's folder."
+    )
+
+
+def train_head(request: Request) -> Method[Any]:
+    untrained = cast(Head, request.method())
+    settings = untrained.settings
+    if request.init is None:
+        note(f"The encoder is {DEFAULTS['embed']}. --init names another, or a saved model.")
+    encoder = load(DEFAULTS["embed"] if request.init is None else request.init)
+    if isinstance(encoder, Head):
+        note("The model in --init is a head itself, so its encoder gets a new one.")
+        encoder = encoder.encoder
+    if not encoder.encodes:
+        raise _not_dense(encoder, "has no vectors")
+    remembered = _Remembering(encoder) if encoder.fitted else None
+
+    def plan(examples: Examples, device: torch.device) -> Lesson[Ints]:
+        frozen = remembered or _Remembering(copy.copy(encoder).fit([*examples.a, *examples.corpus]))
+        examples = examples.with_negatives(np.random.default_rng(request.seed), _NEGATIVES_A_CLICK)
+        texts, left, right, _, _ = prepare_texts(frozen, examples.a, examples.b, searching=examples.searching)
+        filled = np.flatnonzero((left >= 0) & (right >= 0))  # stop words can leave a text blank
+        if not len(filled):
+            raise TextkinError(f"The encoder's stop words leave no pair of {examples.name} with two texts.")
+        queries, documents = vectors_by_side(frozen, texts)
+        sides = queries[left[filled]], documents[right[filled]]
+        network = Network(settings, np.vstack(sides), class_count(examples.scale))
+        u, v, cosine, places = (
+            torch.as_tensor(array, dtype=torch.float32)
+            for array in (*sides, cosines(*sides), examples.targets[filled])
+        )
+        if settings.cosine:
+            network.start_from(cosine, places)
+        network.to(device)
+
+        def loss(batch: Ints) -> Tensor:
+            *given, wanted = (whole[batch].to(device) for whole in (u, v, cosine, places))
+            return rating_loss(network(*given), wanted)
+
+        def head_on(encoder: Method[Any]) -> Head:
+            head = copy.copy(untrained)
+            weights = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+            head._adopt(encoder, weights, examples.scale)
+            return head
+
+        groups: list[dict[str, Any]] = [
+            {
+                "params": [p for p in network.parameters() if p.requires_grad and p.ndim == rank],
+                "weight_decay": decay,
+            }
+            for rank, decay in ((2, 0 if settings.paper else _WEIGHT_DECAY), (1, 0))
+        ]
+        return Lesson(
+            network,
+            [torch.optim.AdamW(groups, settings.rate, fused=True)],
+            lambda random: shuffled(len(filled), settings.batch, random),
+            loss,
+            Schedule(settings.epochs, patience=settings.patience, decay=not settings.paper),
+            current=lambda: head_on(frozen),
+            finish=lambda: head_on(frozen.encoder),
+            pretrained=settings.cosine,
+        )
+
+    return learn(request, plan, settings.as_dict())

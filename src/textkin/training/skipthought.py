@@ -1,0 +1,198 @@
+"""`train skipthought`. `textkin.methods.neural.skipthought_network` has the equations.
+
+Training runs in rounds, whatever the size of the corpus, with a dev figure after each. The learning rate
+warms up and then falls to zero, where the paper's is constant.
+"""
+
+import math
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from os import fspath
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textkin.files.running_text import stream_texts
+from textkin.files.sources import Source
+from textkin.methods.neural.skipthought import SkipThought
+from textkin.methods.neural.skipthought_layers import Sentences, quick_products
+from textkin.methods.neural.skipthought_network import Network, Words
+from textkin.methods.neural.skipthought_words import END, Lexicon, WordMap
+from textkin.methods.neural.words import WordInput
+from textkin.support.arrays import Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note, warn
+from textkin.support.threads import spans
+from textkin.training.documents import Documents
+from textkin.training.train import Request
+from textkin.training.trainer import Schedule, choose_device, fit, seeded
+
+_ROUNDS, _FEWEST_TRIPLES = 10, 10
+_HELD_OUT_SHARE, _MOST_HELD_OUT, _HELD_OUT_RUNS = 0.05, 1000, 20
+_MOST_LISTED_WORDS = 200_000
+_PAPER_CLIP, _CLIP, _WARM_UP = 10.0, 1.0, 0.03
+
+
+@dataclass(frozen=True)
+class _Triples:
+    """Sentences with their neighbours, in the lexicon's tokens."""
+
+    documents: Documents
+    middles: Ints
+    #: The token for each of the corpus's words, and last of all the one for its END_OF_TEXT.
+    tokens: Ints
+
+    def loss(self, network: Network, places: Ints, words: Words) -> Tensor:
+        def sentences(offset: int) -> Sentences:
+            found, lengths = self.documents.tokens_of(self.middles[places] + offset)
+            return Sentences(self.tokens[found], lengths, words.vectors.device)
+
+        return network.loss(sentences(0), [sentences(1), sentences(-1)], words)
+
+
+class _Reading(nn.Module):
+    """The network and how many triples it has read, so that a checkpoint holds both."""
+
+    read: Tensor
+
+    def __init__(self, network: Network, count: int, seed: int) -> None:
+        super().__init__()
+        self.network, self.count = network, count
+        self.register_buffer("read", torch.zeros((), dtype=torch.long))
+        self.order = lru_cache(1)(lambda epoch: np.random.default_rng([seed, epoch]).permutation(count))
+
+    def take(self, size: int) -> Ints:
+        epochs, places = np.divmod(int(self.read) + np.arange(size), self.count)
+        self.read += size
+        return np.concatenate(
+            [self.order(epoch)[places[epochs == epoch]] for epoch in np.unique(epochs).tolist()]
+        )
+
+
+def train_skipthought(request: Request) -> SkipThought:
+    method, device = cast(SkipThought, request.method()), choose_device(request.device or "auto")
+    settings, source = method.settings, WordInput.open(request.vectors)
+    documents = _read(request, request.data, "The corpus", settings.longest, _FEWEST_TRIPLES)
+    method.lexicon = lexicon = _lexicon(documents, method, source)
+    middles, dev_documents, random = documents.middles, documents, np.random.default_rng(request.seed)
+    if request.dev is None:
+        middles, dev_middles = _held_out(middles, random)
+    else:
+        dev_documents = _read(request, request.dev, "The dev text", settings.longest, 1)
+        dev_middles = random.permutation(dev_documents.middles)[:_MOST_HELD_OUT]
+    train, dev = (
+        _Triples(some, chosen, _tokens_of(some, lexicon))
+        for some, chosen in ((documents, middles), (dev_documents, dev_middles))
+    )
+    note(
+        f"Read {counted(len(documents.owners), 'sentence')} in {counted(documents.count, 'document')}. "
+        f"Training on {len(middles):,} that have both neighbours, and checking on {len(dev_middles):,}."
+    )
+    with seeded(request.seed):
+        method.network = network = method._build()
+        words = method._words([*lexicon.words, ""])
+        for model, own in network.each(words):
+            model.initialise(own)
+    reading = _Reading(network, len(middles), request.seed).to(device)
+    words = Words(words.vectors.to(device), words.log_shares.to(device))
+    size = min(settings.batch, len(middles))
+    steps = math.ceil(min(settings.epochs * len(middles), settings.sentences or math.inf) / size)
+    rounds = min(_ROUNDS, steps)
+
+    def dev_figure() -> float:
+        parts = [np.arange(*span) for span in spans(len(dev_middles), size)]
+        return -sum(len(part) * dev.loss(network, part, words).item() for part in parts) / len(dev_middles)
+
+    schedule = Schedule(
+        rounds,
+        request.seed,
+        settings.patience,
+        decay=True,
+        clip=_PAPER_CLIP if settings.paper else _CLIP,
+        warm_up=_WARM_UP,
+        seconds_an_epoch=60 * (settings.minutes or math.inf) / rounds,
+        unit="round",
+    )
+    betas, decay = ((0.9, 0.999), 0.0) if settings.paper else ((0.9, 0.98), 0.01)
+    with quick_products():
+        history = fit(
+            reading,
+            [torch.optim.AdamW(network.parameters(), settings.rate, betas, weight_decay=decay, fused=True)],
+            lambda random: range(round(steps / rounds)),
+            lambda step: train.loss(network, reading.take(size), words),
+            schedule,
+            dev=dev_figure,
+            label="Training skipthought",
+        )
+    network.cpu()
+    if lexicon.start is None:
+        method._expand(source)
+    read = int(reading.read)
+    perplexity = math.exp(min(-history.dev_figures[history.kept_epoch - 1], 700))
+    note(f"Kept round {history.kept_epoch}, after {read:,} sentences. Dev perplexity {perplexity:.1f}.")
+    method.fitted = True
+    method.training = {
+        "sentences": len(documents.owners),
+        "sentences_read": read,
+        "settings": settings.as_dict(),
+        "vectors": [fspath(name) for name in request.vectors],
+        "seed": request.seed,
+        "figures": {"perplexity": round(perplexity, 2)},
+        "history": asdict(history),
+    }
+    return method
+
+
+def _read(request: Request, source: Source, name: str, longest: int, fewest: int) -> Documents:
+    documents = Documents.read(
+        stream_texts(source, request.read_options, request.on, documents=True), longest
+    )
+    triples, sentences = len(documents.middles), len(documents.owners)
+    remedy = (
+        "Give running text. A document ends at a blank line, or with its file, table cell or item of a list, "
+        "so put sentences that follow each other in one."
+    )
+    if triples < fewest:
+        raise TextkinError(
+            f"{name} has {counted(triples, 'sentence')} with one before and one after in the same document, "
+            f"and skipthought needs {fewest}. {remedy}"
+        )
+    if triples < sentences / 4:
+        warn(f"{name} has both neighbours for only {triples:,} of its {sentences:,} sentences. {remedy}")
+    return documents
+
+
+def _lexicon(documents: Documents, method: SkipThought, source: WordInput) -> Lexicon:
+    settings, seen = method.settings, documents.corpus.vocabulary
+    learnt = settings.dimensions is not None
+    order = seen.commonest(1, None if learnt else max(_MOST_LISTED_WORDS, settings.max_words))
+    words, counts = [seen.words[number] for number in order.tolist()], seen.counts[order]
+    common = min(settings.max_words, len(words))
+    known = common if learnt else len(words)
+    if known < len(seen.words):
+        share = 1 - counts[:known].sum() / seen.total
+        note(f"Words past the commonest {known:,}, {share:.1%} of the text, are one token during training.")
+    source.report_coverage(documents.corpus.sample())
+    if learnt:  # now, and not after hours of training, find out whether the expansion can be fitted
+        WordMap.shared_words(source, words[:common])
+    start = None if learnt else WordMap.standardising(source, words, counts)
+    return Lexicon(words, np.concatenate([[len(documents.owners)], counts]), common, start)
+
+
+def _tokens_of(documents: Documents, lexicon: Lexicon) -> Ints:
+    """Words that the lexicon does not list share the token after its last."""
+    unlisted = len(lexicon.words) + 1
+    return np.array(
+        [*(lexicon.token_of.get(word, unlisted) for word in documents.corpus.vocabulary.words), END]
+    )
+
+
+def _held_out(middles: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Those to train on, and runs from all over the corpus. No sentence is in the triples of both."""
+    wanted = max(min(int(_HELD_OUT_SHARE * len(middles)), _MOST_HELD_OUT), 1)
+    run = math.ceil(wanted / min(_HELD_OUT_RUNS, math.ceil(wanted / 10)))
+    firsts = run * random.choice(len(middles) // run, wanted // run, replace=False)
+    held = middles[(firsts[:, None] + np.arange(run)).ravel()]
+    return np.setdiff1d(middles, held[:, None] + np.arange(-2, 3)), held
