@@ -107,6 +107,7 @@ _BUILT_IN = (
     _neural("cdssm", "cdssm:Cdssm", "DSSM with a convolution over the words"),
     _neural("lstm-dssm", "lstm_dssm:LstmDssm", "DSSM with an LSTM over the words"),
     _neural("malstm", "malstm:Malstm", "Manhattan distance between the states of a Siamese LSTM"),
+    _neural("mpcnn", "mpcnn:Mpcnn", "Convolutions of both texts, compared from many sides"),
     _neural("treelstm", "treelstm:TreeLstm", "An LSTM that follows the parse tree"),
 )
 # Kinds of model that only textkin itself creates: they load from a folder, never by name.

@@ -74,6 +74,7 @@ TRAINERS = {
     "nnlm": Trainer("nnlm:train_nnlm", ("on", "dev", "device")),
     **dict.fromkeys(("dssm", "cdssm", "lstm-dssm"), _NEURAL),
     "malstm": _NEURAL_ON_WORDS,
+    "mpcnn": _NEURAL_ON_WORDS,
     "treelstm": Trainer("treelstm:train_treelstm", (*ON_PAIRS, "vectors", "trees")),
 }
 # For any other method that learns from plain texts, such as lsa and lda.
