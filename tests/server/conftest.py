@@ -9,8 +9,10 @@ httpx = pytest.importorskip("httpx")
 pytest.importorskip("fastapi")
 pytest.importorskip("uvicorn")
 
+from textkin.index.index import Index  # noqa: E402
 from textkin.server.app import create_app  # noqa: E402
 from textkin.server.run import bound_socket, http_server  # noqa: E402
+from textkin.server.service import Service  # noqa: E402
 from textkin.server.settings import Settings  # noqa: E402
 
 
@@ -19,7 +21,7 @@ def running(index=None, **choices):
     settings = Settings(host="127.0.0.1", port=0, threads=1, **choices)
     with bound_socket(settings) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server = http_server(create_app(settings, index))
+        server = http_server(create_app(Service(settings, index)))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -36,6 +38,19 @@ def client():
     """A server with no index and the default settings."""
     with running() as started:
         yield started
+
+
+@pytest.fixture
+def index(tmp_path):
+    with Index(tmp_path / "faq.index") as opened:
+        opened.add(
+            [
+                {"id": "card", "text": "怎么修改银行卡密码", "lang": "zh"},
+                {"id": "parcel", "text": "快递什么时候到", "lang": "zh"},
+                {"id": "password", "text": "How do I reset my password?", "lang": "en"},
+            ]
+        )
+        yield opened
 
 
 @pytest.fixture

@@ -132,7 +132,7 @@ def test_limits(serve, refusal):
     for path, body, words in [
         ("/compare", {"a": "x" * 40_000, "b": ""}, "--max-body"),
         ("/compare", {"a": "x" * 20_001, "b": ""}, "--max-text"),
-        ("/compare", {"a": "x" * 10_001, "b": "", "explain": True}, "Leave out `explain`"),
+        ("/compare", {"a": "x" * 5001, "b": "", "explain": True}, "Leave out `explain`"),
         ("/dedupe", {"rows": ["x"] * 13}, "`rows` has 13 items, and the limit is 12 (--max-batch)"),
         ("/dedupe", {"rows": wide}, "1,296 cells"),
         ("/match", {"left": ["x"], "right": ["x"] * 13}, "`right` has 13"),

@@ -45,6 +45,12 @@ def test_dedupe_gives_every_row_back(client):
     assert len(results(client, "/dedupe", rows=MUGS, keep_unique=True)) == 1
 
 
+def test_other_columns_come_back_whatever_they_hold(client):
+    body = b'{"rows": [{"text": "mug", "tags": [{"a": 1}], "huge": 1e999}]}'
+    [row] = client.post("/dedupe", content=body, headers=JSON).json()["results"]
+    assert (row["tags"], row["huge"]) == ([{"a": 1}], "inf")
+
+
 def test_blanks_stay_apart(client):
     assert [row["keep"] for row in results(client, "/dedupe", rows=["", " ", None, "", "？"])] == [True] * 5
 
@@ -74,13 +80,15 @@ def test_a_guess_is_told_to_the_client_and_not_to_the_log(client, caplog):
     [
         ("/compare", {"a": "x"}, 422, "`b`: Field required"),
         ("/compare", {"a": "x", "b": 5}, 422, "`b`: Input should be a valid string"),
-        ("/compare", ["x", "y"], 422, "the body"),
+        ("/compare", ["x", "y"], 422, "must be a JSON object"),
         ("/dedupe", {"rows": ["x"], "treshold": 0.5}, 422, "`treshold`: There is no such field"),
         ("/dedupe", {"rows": ["x"], "threshold": 80}, 422, "`threshold`"),
         ("/dedupe", {"rows": ["x", ["y"]]}, 422, "`rows[1]`"),
         ("/dedupe", {"rows": MUGS, "on": "nmae"}, 400, "Did you mean 'name'"),
         ("/dedupe", {"rows": MUGS + MUGS}, 400, "name another column with `id`"),
         ("/match", {"left": ["x"], "right": ["x"], "k": 2, "one_to_one": True}, 400, "k must be 1"),
+        ("/search", {"query": "x", "documents": MUGS, "on": {"id": 1e308, "name": 1e-308}}, 400, "between"),
+        ("/dedupe", {"rows": MUGS, "on": "name," * 1000}, 422, "`on`"),
         ("/nowhere", {}, 404, "/docs"),
     ],
 )

@@ -140,6 +140,19 @@ def test_a_dropped_file_in_chinese_on_a_phone(visit, client):
     expect(page.locator("html")).to_have_attribute("lang", "en")
 
 
+def test_search_with_a_threshold(visit, index, serve):
+    index.add([{"id": MARKUP, "text": f"password {MARKUP}", MARKUP: MARKUP}])
+    page = visit(serve(index), "search")
+    page.get_by_role("searchbox").fill("reset password")
+    settled(page, "#hits")
+    assert page.locator("#hits .text").all_text_contents() == [h.text for h in index.search("reset password")]
+    expect(page.locator("#hits dd").filter(has_text=MARKUP)).to_have_count(2)
+    expect(page.locator("main img")).to_have_count(0)
+    expect(page.locator("#index-size")).to_contain_text("Documents: 4")
+    page.get_by_role("slider").press("End")
+    expect(page.locator("#search-status")).to_have_text("No document is close enough.")
+
+
 def test_the_page_asks_for_the_token_and_docs_leads_to_the_reference(visit, serve):
     client = serve(token="open-sesame")
     page = visit(client)

@@ -11,6 +11,7 @@ from textkin.support.errors import TextkinError, listing
 from textkin.support.notices import note, warn
 
 _CELLS_SAMPLED = 300
+_HEAVIEST = 1_000_000
 _ID_NAMES = ("id", "_id")
 # A column with one of these names is the text, if no other has a name from the same or an earlier line.
 _TEXT_NAMES = (
@@ -134,6 +135,11 @@ def _weight(given: object, name: str, option: str) -> float:
     if not 0 < weight < math.inf:
         raise TextkinError(
             f"The weight of column {name!r} in {option} is {given!r}. Give a number above 0, as in {name}:2."
+        )
+    if not 1 / _HEAVIEST <= weight <= _HEAVIEST:  # beyond that, sums and ratios of weights overflow
+        raise TextkinError(
+            f"The weight of column {name!r} in {option} is {given!r}. "
+            f"Keep weights between {1 / _HEAVIEST:f} and {_HEAVIEST:,}."
         )
     return weight
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -15,20 +15,18 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import RedirectResponse, Response
 
 import textkin
+from textkin.index.errors import IndexDamagedError, IndexLockedError, IndexStorageError
 from textkin.server.embedding_routes import embedding_routes
 from textkin.server.guard import Guard
+from textkin.server.index_routes import index_routes
 from textkin.server.job_routes import job_routes
-from textkin.server.replies import Refusal, error_reply, json_reply
+from textkin.server.replies import Refusal, busy, error_reply, json_reply
 from textkin.server.routing import new_router
 from textkin.server.service import Service
-from textkin.server.settings import Settings
 from textkin.server.sheet_routes import sheet_routes
 from textkin.server.sheets import Shelf
-from textkin.server.sizes import LONGEST_EXPLAINED
 from textkin.support.errors import TextkinError
-
-if TYPE_CHECKING:
-    from textkin import Index
+from textkin.support.notices import warn
 
 _PAGE = Path(__file__).with_name("page")
 # Not `mimetypes`, which on Windows can call a script plain text.
@@ -48,8 +46,8 @@ class Info(BaseModel):
     index: dict[str, Any] | None
 
 
-def create_app(settings: Settings, index: "Index | None" = None) -> FastAPI:
-    service, shelf = Service(settings, index), Shelf()
+def create_app(service: Service) -> FastAPI:
+    settings, shelf = service.settings, Shelf()
 
     async def keep_forgetting() -> None:
         while True:
@@ -72,7 +70,7 @@ def create_app(settings: Settings, index: "Index | None" = None) -> FastAPI:
         redirect_slashes=False,
         lifespan=lifespan,
     )
-    for routes in (job_routes, embedding_routes, _status_routes):
+    for routes in (job_routes, index_routes, embedding_routes, _status_routes):
         app.include_router(routes(service))
     for router in (sheet_routes(service, shelf), _page_routes()):
         app.include_router(router, include_in_schema=False)
@@ -92,19 +90,29 @@ def create_app(settings: Settings, index: "Index | None" = None) -> FastAPI:
 def _status_routes(service: Service) -> APIRouter:
     router, methods = new_router(), service.methods
 
+    def described_index() -> dict[str, Any] | None:
+        if service.index is None:
+            return None
+        found = service.index.info()
+        facts = {name: getattr(found, name) for name in ("documents", "fit", "drift", "columns")}
+        # Its settings may hold a path.
+        return facts | {"method": found.method.partition(":")[0], "read_only": service.settings.read_only}
+
     @router.get("/info", response_model=Info)
     async def info() -> Response:
         """The enabled methods, the limits and the index."""
+        index = await service.run("texts", described_index)
         return json_reply(
             {
                 "version": textkin.__version__,
                 "methods": {name: asdict(method.thresholds) for name, method in methods.by_name.items()},
                 "defaults": {job: methods.defaults[job] for job in ("compare", "search", "match", "dedupe")},
-                "limits": asdict(service.limits) | {"explained_text": LONGEST_EXPLAINED},
-                "index": None,
+                "limits": asdict(service.limits),
+                "index": index,
             }
         )
 
+    @router.head("/health", include_in_schema=False)
     @router.get("/health", response_model=Health)
     async def health() -> Response:
         """Whether the server is up. It needs no token, and answers under any load."""
@@ -139,6 +147,16 @@ def _word_errors(app: FastAPI, service: Service) -> None:
     async def mistake(request: Request, error: TextkinError) -> Response:
         return error_reply(400, service.public(str(error)))
 
+    @app.exception_handler(IndexLockedError)
+    async def locked(request: Request, error: IndexLockedError) -> Response:
+        return await refused(request, busy("Another program is writing to the index. Try again shortly."))
+
+    @app.exception_handler(IndexDamagedError)
+    @app.exception_handler(IndexStorageError)
+    async def index_failed(request: Request, error: TextkinError) -> Response:
+        warn(str(error))  # only the operator can mend it
+        return error_reply(507 if isinstance(error, IndexStorageError) else 500, service.public(str(error)))
+
     @app.exception_handler(RequestValidationError)
     async def wrong_shape(request: Request, error: RequestValidationError) -> Response:
         return error_reply(422, _mistakes(error.errors()))
@@ -156,14 +174,17 @@ def _word_errors(app: FastAPI, service: Service) -> None:
 
     @app.exception_handler(Exception)
     async def fault(request: Request, error: Exception) -> Response:
-        return error_reply(500, "The server met a fault of its own. Its log has the details.")
+        message = "The server met a fault of its own. Its log has the details."
+        return error_reply(500, message, {"Connection": "close"})  # as uvicorn is about to
 
 
 def _mistakes(errors: Sequence[Mapping[str, Any]]) -> str:
     """A sentence for each wrong field. A field of several types fails once for each: the deepest speaks."""
     by_field: dict[str, str] = {}
     for error in sorted(errors, key=lambda error: -len(error["loc"])):
-        field, *inside = error["loc"][1:] or ["the body"]
+        if len(error["loc"]) == 1:
+            return "The body must be a JSON object, with a key for each field. /docs describes the fields."
+        field, *inside = error["loc"][1:]
         place = "".join(f"[{step}]" for step in inside if isinstance(step, int))
         problem = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":

@@ -101,7 +101,7 @@ def job_routes(service: Service) -> APIRouter:
         sizes.check_rows(limits, "right", request.right, request.explain)
         sizes.check_hits(limits, len(request.left) * min(request.k, len(request.right)))
         name, method = service.methods.pick(request.method, "match")
-        options = dict(request) | {"method": method}
+        options: dict[str, Any] = dict(request) | {"method": method}
         return await service.reply("tables", lambda: table_reply(textkin.match(**options), name))
 
     @router.post("/dedupe", response_model=TableReply)
@@ -109,7 +109,7 @@ def job_routes(service: Service) -> APIRouter:
         """Group the rows that say the same thing."""
         sizes.check_rows(limits, "rows", request.rows, request.explain)
         name, method = service.methods.pick(request.method, "dedupe")
-        options = dict(request) | {"method": method}
+        options: dict[str, Any] = dict(request) | {"method": method}
         rows = options.pop("rows")
         return await service.reply("tables", lambda: table_reply(textkin.dedupe(rows, **options), name))
 

@@ -1,6 +1,5 @@
 """JSON replies, and the one shape of every error, which OpenAI's clients also read."""
 
-import json
 import re
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -8,6 +7,8 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
+
+from textkin.files.table import json_text
 
 _OPTION = re.compile(
     r"(?<![\w'-])--((?:right-)?(?:on|id|block-on)|threshold|strict|encoding|delimiter|sheet|(?:no-)?header)\b"
@@ -33,9 +34,9 @@ def in_field_names(message: str) -> str:
 
 
 def json_reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    text = json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     # A lone surrogate becomes \udxxx, which is also how JSON spells it.
-    return Response(text.encode("utf-8", "backslashreplace"), status, headers, "application/json")
+    body = json_text(content).encode("utf-8", "backslashreplace")
+    return Response(body, status, headers, "application/json")
 
 
 def error_reply(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -12,12 +12,13 @@ from starlette.responses import Response
 
 from textkin.server.replies import Refusal
 
-Cell = str | int | Annotated[float, Field(allow_inf_nan=False)] | bool | None
-Row = Annotated[str | dict[str, Cell] | None, Field(description="A text, or an object with a key a column.")]
+# Telling the commas between names from those inside them is slow on a long string. A list has no such cost.
+_Names = Annotated[str, Field(max_length=300)]
+Row = Annotated[str | dict[str, Any] | None, Field(description="A text, or an object with a key a column.")]
 Rows = Annotated[list[Row], Field(min_length=1)]
-Columns = Annotated[str | list[str] | None, Field(description="Column names: a list, or `a,b`.")]
+Columns = Annotated[_Names | list[str] | None, Field(description="Column names: a list, or `a,b`.")]
 On = Annotated[
-    str | list[str] | dict[str, float] | None,
+    _Names | list[str] | dict[str, float] | None,
     Field(description="Text columns, with optional weights: `name:2,city`. Default: detected."),
 ]
 IdColumn = Annotated[str | None, Field(description="Id column. Default: `id` or `_id`, else the row number.")]

@@ -9,12 +9,16 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
+from textkin.index.index import Index
 from textkin.server.app import create_app
+from textkin.server.service import Service
 from textkin.server.settings import Settings, is_loopback
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note, warn
+from textkin.support.notices import counted, note, warn
+from textkin.support.threads import using_threads
 
 _SECONDS_TO_FINISH = 10
+_SECONDS_FOR_ANOTHER_WRITER = 5
 # Longer than the common proxies keep an idle connection, so that they never reuse a closed one.
 _SECONDS_KEPT_ALIVE = 75
 
@@ -22,7 +26,11 @@ _SECONDS_KEPT_ALIVE = 75
 def serve(settings: Settings, index_path: Path | None) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(bound_socket(settings))  # first, since loading can take a while
-        app = create_app(settings, None)
+        with using_threads(settings.threads):
+            service = Service(settings)  # before the index, so that a wrong method creates nothing
+            if index_path is not None:
+                service.index = stack.enter_context(_opened(index_path, settings.read_only))
+        app = create_app(service)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         note(f"Serving on http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops it).")
         if not is_loopback(settings.host):
@@ -31,6 +39,19 @@ def serve(settings: Settings, index_path: Path | None) -> None:
         gc.freeze()
         gc.set_threshold(5000)
         http_server(app).run([listener])
+
+
+def _opened(path: Path, read_only: bool) -> Index:
+    """The index, checked and with its method loaded, so that damage shows now and no request waits."""
+    is_new = not path.expanduser().exists()
+    index = Index(path, create=not read_only, timeout=_SECONDS_FOR_ANOTHER_WRITER)
+    found = index.info(verify=True)
+    index.search("where is my parcel 快递到哪里了")
+    if is_new:
+        note(f"There was no index at {path}, so an empty one was created. POST /documents fills it.")
+    else:
+        note(f"The index {path} holds {counted(found.documents, 'document')}.")
+    return index
 
 
 def http_server(app: FastAPI) -> uvicorn.Server:

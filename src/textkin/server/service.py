@@ -14,7 +14,7 @@ from textkin.support.notices import Notices, collected
 from textkin.support.threads import thread_count, using_threads
 
 if TYPE_CHECKING:
-    from textkin import Index
+    from textkin.index.index import Index
 
 Output = TypeVar("Output")
 #: Each kind of work has threads of its own, so that a long dedupe never holds up a search.
@@ -22,7 +22,7 @@ Lane = Literal["texts", "tables", "search", "write"]
 
 
 class Service:
-    def __init__(self, settings: Settings, index: "Index | None") -> None:
+    def __init__(self, settings: Settings, index: "Index | None" = None) -> None:
         self.settings, self.limits, self.index = settings, settings.limits, index
         with using_threads(settings.threads):
             self.threads = thread_count()
@@ -57,6 +57,8 @@ class Service:
         for name in sorted(methods, key=lambda name: -len(methods[name].spec)):
             if ":" in methods[name].spec:
                 message = message.replace(methods[name].spec, name)
+        if self.index is not None:
+            message = message.replace(f"index {self.index.path}", "index")
         return in_field_names(message)
 
     def close(self) -> None:

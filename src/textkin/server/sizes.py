@@ -7,7 +7,7 @@ from textkin.server.replies import Refusal
 from textkin.server.settings import Limits
 
 # Aligning words takes memory in the square of a text's length.
-LONGEST_EXPLAINED = 10_000
+_LONGEST_EXPLAINED = 5000
 # The limits below follow the operator's, as multiples of the batch and of the body.
 _CELLS_PER_ROW, _HITS_PER_ROW, _REPLY_PER_BODY = 100, 10, 8
 
@@ -19,9 +19,10 @@ def _check(size: int, limit: int, counted: str, option: str, remedy: str = "Spli
 
 def _texts_in(rows: Iterable[Any]) -> Iterator[str]:
     for row in rows:
-        for cell in row.values() if isinstance(row, dict) else (row,):
-            if isinstance(cell, str):
-                yield cell
+        if isinstance(row, str):
+            yield row
+        elif isinstance(row, dict | list):
+            yield from _texts_in(row.values() if isinstance(row, dict) else row)
 
 
 def check_texts(limits: Limits, rows: Iterable[Any], explain: bool = False) -> None:
@@ -29,7 +30,7 @@ def check_texts(limits: Limits, rows: Iterable[Any], explain: bool = False) -> N
     _check(longest, limits.text, "A text has {} characters", "--max-text")
     if explain:
         _check(
-            longest, LONGEST_EXPLAINED, "A text has {} characters", "for explaining", "Leave out `explain`."
+            longest, _LONGEST_EXPLAINED, "A text has {} characters", "for explaining", "Leave out `explain`."
         )
 
 

@@ -4,6 +4,8 @@ import { byId, element, meter, onTyping, scoreText, showNotices } from "./dom.js
 import { conflictBadges, marked, wordTable } from "./explanation.js";
 import { isChinese, say } from "./words.js";
 
+// Explaining longer texts by every method would not keep up with typing.
+const LONGEST_EXPLAINED = 2000;
 const EXAMPLES = {
   reworded: ["Cheap flights to Oslo in May", "Low-cost flight to Oslo this May"],
   translated: ["How do I change my password?", "怎么修改密码？"],
@@ -50,7 +52,7 @@ export function startCompare(info) {
   function draw() {
     const { results = [], notes = [], warnings = [] } = reply ?? {};
     const [first] = results;
-    const remarks = first && !first.explanation ? [say("tooLongToExplain", info.limits.explained_text)] : [];
+    const remarks = first && !first.explanation ? [say("tooLongToExplain", LONGEST_EXPLAINED)] : [];
     byId("scores").replaceChildren(...results.map(card));
     byId("compare-status").textContent = first ? `${first.method}: ${scoreText(first.score)}, ${say(first.verdict)}` : "";
     showNotices(byId("compare-notices"), [...warnings, ...notes, ...remarks]);
@@ -59,7 +61,7 @@ export function startCompare(info) {
   const update = oneAtATime(
     async () => {
       const [a, b] = fields.map((field) => field.value);
-      const explain = Math.max(a.length, b.length) <= info.limits.explained_text;
+      const explain = Math.max(a.length, b.length) <= LONGEST_EXPLAINED;
       reply = null;
       try {
         if (a.trim() && b.trim()) reply = await ask("compare", { a, b, method: Object.keys(info.methods), explain });

@@ -1,0 +1,174 @@
+"""POST /search, and the documents of the index."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+from starlette.responses import Response
+
+import textkin
+from textkin.server import routing as shared
+from textkin.server import sizes
+from textkin.server.replies import Refusal
+from textkin.server.routing import Body, Reply, example, new_router
+from textkin.server.service import Lane, Service
+from textkin.support.errors import TextkinError
+
+if TYPE_CHECKING:
+    from textkin.index.index import Index
+    from textkin.jobs.search import Hit as Found
+
+_NO_INDEX = "This server has no index. Start it as `textkin serve INDEX`"
+
+
+class SearchRequest(Body):
+    model_config = example(query="I forgot my password", k=3, threshold=0.3)
+    query: str | None = None
+    queries: shared.Rows | None = Field(None, description="In place of `query`: texts, or `id` and `text`.")
+    k: int = Field(10, ge=1, le=1_000_000, description="Hits for each query.")
+    threshold: shared.Threshold = None
+    where: dict[str, Any] | None = Field(
+        None, description='Conditions on metadata: `{"lang": "zh", "tag": ["a", "b"], "price": {"<": 100}}`.'
+    )
+    rerank: str | None = Field(None, description="An enabled method that rescores the best hits.")
+    explain: shared.Explain = False
+    documents: shared.Rows | None = Field(None, description="Search these in place of the index.")
+    on: shared.On = None
+    id: shared.IdColumn = None
+    method: str | None = Field(None, description="For `documents` only, since an index has its own.")
+
+
+class Hit(BaseModel):
+    query_id: str
+    rank: int
+    id: str
+    score: float
+    text: str
+    metadata: dict[str, Any]
+    explanation: dict[str, Any] | None = None
+
+
+class SearchReply(Reply):
+    results: list[Hit]
+
+
+class AddRequest(Body):
+    model_config = example(documents=[{"id": "hours", "text": "When are you open?", "lang": "en"}])
+    documents: Annotated[list[str | dict[str, Any]], Field(min_length=1)] = Field(
+        description="Texts, or objects with `id` and `text`. Other keys become metadata."
+    )
+    on: shared.On = None
+    id: shared.IdColumn = None
+
+
+class AddReply(Reply):
+    ids: list[str] = Field(description="Of each document, in order. One without an id was given a new one.")
+    added: int
+    replaced: int
+    unchanged: int
+
+
+class Document(Reply):
+    id: str
+    text: str
+    metadata: dict[str, Any]
+
+
+class RemoveReply(Reply):
+    removed: str
+
+
+def _as_hit(hit: "Found") -> dict[str, Any]:
+    fields = {name: getattr(hit, name) for name in ("query_id", "rank", "id", "score", "text", "metadata")}
+    return fields | ({"explanation": hit.explanation.to_dict()} if hit.explanation else {})
+
+
+def _no_document(id: str) -> Refusal:
+    return Refusal(404, f"The index has no document with the id {id[:200]!r}.")
+
+
+def _check_search(service: Service, request: SearchRequest) -> None:
+    if (request.query is None) == (request.queries is None):
+        raise TextkinError("Give either `query`, a text, or `queries`, a list of them.")
+    queries = request.queries or [request.query]
+    sizes.check_rows(service.limits, "queries", queries, request.explain)
+    if request.documents is None:
+        if service.index is None:
+            raise Refusal(404, f"{_NO_INDEX}, or send `documents` to search.")
+        if given := [name for name in ("on", "id", "method") if getattr(request, name) is not None]:
+            raise TextkinError(f"The index has its own `{given[0]}`. Leave it out, or send `documents`.")
+        sizes.check_hits(service.limits, len(queries) * request.k)
+    else:
+        if request.where is not None:
+            raise TextkinError("`where` filters the index. Send only the `documents` to be searched.")
+        sizes.check_rows(service.limits, "documents", request.documents, request.explain)
+        sizes.check_hits(service.limits, len(queries) * min(request.k, len(request.documents)))
+
+
+def index_routes(service: Service) -> APIRouter:
+    router, methods = new_router(), service.methods
+
+    def the_index(*, writing: bool = False) -> "Index":
+        if service.index is None:
+            raise Refusal(404, f"{_NO_INDEX}.")
+        if writing and service.settings.read_only:
+            raise Refusal(403, "This server does not change its index (--read-only).")
+        return service.index
+
+    @router.post("/search", response_model=SearchReply)
+    async def search(request: SearchRequest) -> Response:
+        """Find the documents closest to a query. No hits means no good answer."""
+        _check_search(service, request)
+        options = {name: getattr(request, name) for name in ("query", "queries", "k", "threshold", "explain")}
+        if request.rerank is not None:
+            options["rerank"] = methods.pick(request.rerank, "search")[1]
+
+        def work() -> dict[str, Any]:
+            if request.documents is None:
+                found = the_index().search(where=request.where, **options)
+            else:
+                method = methods.pick(request.method, "search")[1]
+                found = textkin.search(
+                    request.documents, on=request.on, id=request.id, method=method, **options
+                )
+            hits = list(map(_as_hit, found))
+            sizes.check_reply(service.limits, hits)
+            return {"results": hits}
+
+        lane: Lane = "tables" if request.queries or request.documents else "search"
+        return await service.reply(lane, work)
+
+    @router.post("/documents", response_model=AddReply)
+    async def add_documents(request: AddRequest) -> Response:
+        """Add documents, or replace those with the same ids: all or none, and on disk before the reply."""
+        index = the_index(writing=True)
+        sizes.check_rows(service.limits, "documents", request.documents)
+        return await service.reply(
+            "write", lambda: asdict(index.add(request.documents, on=request.on, id=request.id))
+        )
+
+    @router.get("/documents/{id:path}", response_model=Document)
+    async def get_document(id: str) -> Response:
+        """One document of the index."""
+
+        def work() -> dict[str, Any]:
+            if (document := the_index().get(id)) is None:
+                raise _no_document(id)
+            return asdict(document)
+
+        return await service.reply("search", work)
+
+    @router.delete("/documents/{id:path}", response_model=RemoveReply)
+    async def remove_document(id: str) -> Response:
+        """Remove one document from the index."""
+        index = the_index(writing=True)
+
+        def work() -> dict[str, Any]:
+            if index.remove([id]).absent:
+                raise _no_document(id)
+            return {"removed": id}
+
+        return await service.reply("write", work)
+
+    return router
