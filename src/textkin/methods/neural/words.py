@@ -23,8 +23,8 @@ _GLOVE_SPREAD = 0.37
 class WordInput:
     """A saved model holds the sources whole, so it knows words that training never showed it."""
 
-    def __init__(self, sources: Sequence[WordVectors]) -> None:
-        self.sources = sources
+    def __init__(self, sources: Sequence[WordVectors], keeps_lengths: bool = False) -> None:
+        self.sources, self.keeps_lengths = sources, keeps_lengths
         self.dimensions = sum(source.dimensions for source in sources)
 
     @classmethod
@@ -32,9 +32,13 @@ class WordInput:
         """Anything that the `vectors` method reads. With no name, the built-in table."""
         return cls([open_vectors(name) for name in names] or [open_vectors()])
 
+    def weighted(self) -> "WordInput":
+        """For a network that adds words up: a static table's vectors keep the square root of their length."""
+        return WordInput(self.sources, keeps_lengths=True)
+
     def vectors_of(self, words: Sequence[str]) -> Floats:
         """(words, dimensions) for normalised words. An unknown one gets a stand-in from its spelling."""
-        return np.hstack([_as_input(source, words) for source in self.sources])
+        return np.hstack([_as_input(source, words, self.keeps_lengths) for source in self.sources])
 
     def table_for(self, texts: Iterable[Iterable[str]]) -> tuple[Floats, list[Ints]]:
         """A row of zeros to pad with, then the vectors of the distinct words; and each text's rows."""
@@ -79,10 +83,12 @@ class WordInput:
         return cls(sources)
 
 
-def _as_input(source: WordVectors, words: Sequence[str]) -> Floats:
+def _as_input(source: WordVectors, words: Sequence[str], keeps_lengths: bool) -> Floats:
     vectors = source.vectors_or_stand_ins(words)
     if not isinstance(source, ComposedVectors):
         return vectors
     # A static table's lengths are weights for a sum, and would hide `not` from a network. Keep directions.
     lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    if keeps_lengths:  # a typical word's is about 1
+        lengths = np.sqrt(lengths)
     return (vectors / lengths * (_GLOVE_SPREAD * source.dimensions**0.5)).astype(np.float32)

@@ -1,0 +1,288 @@
+"""Manhattan LSTM: Mueller and Thyagarajan, "Siamese Recurrent Architectures for Learning Sentence
+Similarity", AAAI 2016.
+
+    h    = the state of an LSTM after a text's last word, over fixed word vectors
+    g    = exp(-sharpness * |h_a - h_b|_1)       in (0, 1]; the paper's sharpness is 1
+    loss = mean (g - t)^2                        t is the label's place on its scale, from 0 to 1
+
+After training, a curve from g to t is fitted to the training pairs. It gives the score, and `raw` is that
+score on the labels' scale. The paper's curve is free; this one must rise, so that the nearest vectors by
+Manhattan distance are exactly the best matches.
+
+The paper has only sentences. Here a long text is read in windows, each from a fresh state, and pooled.
+"""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textkin.methods.base import Role, State, Thresholds
+from textkin.methods.examples import Examples
+from textkin.methods.neural.base import Neural, NeuralSettings, scoring
+from textkin.methods.neural.batching import by_length, padded, within_budget
+from textkin.methods.neural.lesson import Lesson, Schedule
+from textkin.methods.neural.rising_curve import RisingCurve
+from textkin.methods.neural.synonym_swaps import swapped_pairs
+from textkin.methods.neural.words import WordInput
+from textkin.methods.texts import Texts, numbered
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.progress import progress
+from textkin.support.threads import spans
+from textkin.text.tokens import keys_of, words_of
+
+_INPUT_SPREAD, _RECURRENT_SPREAD = 0.018, 0.028  # of the initial weights in the authors' code
+# Distances grow with the number of units, and a large one leaves g no gradient.
+_SHARPNESS_TIMES_UNITS = 15
+_LARGEST_ATTENTION = 30  # its exponential is far from overflow
+_USUAL_RATES = {"adam": 5e-3, "adadelta": 1.0}
+_NEGATIVES_PER_CLICK = 2
+_TEXTS_AT_ONCE, _WORDS_AT_ONCE = 8192, 4096
+
+
+@dataclass(frozen=True)
+class MalstmSettings(NeuralSettings):
+    epochs: int = 10
+    patience: int = 5
+    batch: int = 64
+    rate: float = _USUAL_RATES["adam"]
+    #: Adam's rate falls to zero over the epochs. Adadelta's stays, and should be 1.
+    optimiser: Literal["adam", "adadelta"] = "adam"
+    #: The largest norm of a gradient.
+    clip: float = 1.0
+    units: int = 50
+    #: One LSTM for both texts. Untied, the first text is a query and the second a document.
+    tied: bool = True
+    #: A large one makes the new LSTM remember every word.
+    forget_bias: float = 4.0
+    #: Left out: 15 / units.
+    sharpness: float | None = None
+    #: The share of the word vectors' dimensions that is hidden from a training pair.
+    dropout: float = 0.1
+    pooling: Literal["last", "attention"] = "last"
+    #: The most words that are read from one fresh state.
+    window: int = 64
+    #: How many pairs to make with WordNet's synonyms, for each training pair.
+    augment: float = 0.0
+    calibrate: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("clip", 1e-12)
+        self.check_range("units", 1, 4096)
+        self.check_range("forget_bias", -20, 20)
+        self.check_range("dropout", 0, 0.9)
+        self.check_range("window", 1)
+        self.check_range("augment", 0, 100)
+        if self.sharpness is not None:
+            self.check_range("sharpness", 1e-6, 100)
+
+
+class Tower(nn.Module):
+    """Reads windows of words. A text's vector is the weighted mean of the states in all its windows."""
+
+    def __init__(self, dimensions: int, settings: MalstmSettings) -> None:
+        super().__init__()
+        units = settings.units
+        self.lstm = nn.LSTM(dimensions, units)
+        inputs, recurrent, bias, second_bias = self.lstm.parameters()
+        nn.init.normal_(inputs, std=_INPUT_SPREAD)
+        nn.init.normal_(recurrent, std=_RECURRENT_SPREAD)
+        nn.init.zeros_(bias)
+        nn.init.zeros_(second_bias)  # PyTorch adds the two
+        nn.init.constant_(bias[units : 2 * units], settings.forget_bias)  # the gates' order is i, f, g, o
+        self.attention: nn.Module | None = None
+        if settings.pooling == "attention":
+            self.attention = nn.Sequential(
+                nn.Linear(units, units), nn.Tanh(), nn.Linear(units, 1, bias=False)
+            )
+
+    def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
+        """From (T, W, D) and (W,) to (W, H + 1): each window's weighted sum of states, then of weights."""
+        # Padding comes after the words, so it cannot reach their states. Packing it away is slower.
+        states: Tensor = self.lstm(words)[0]  # (T, W, H)
+        if self.attention is None:
+            states = states[lengths - 1, torch.arange(len(lengths), device=words.device)][None]  # (1, W, H)
+            weights = lengths.to(states.dtype)[None, :, None]
+        else:
+            is_word = torch.arange(len(words), device=words.device)[:, None] < lengths  # (T, W)
+            logits = self.attention(states).clamp(-_LARGEST_ATTENTION, _LARGEST_ATTENTION)  # (T, W, 1)
+            weights = logits.exp() * is_word[:, :, None]
+        return torch.cat([(weights * states).sum(0), weights.sum(0)], dim=1)
+
+
+class ManhattanLstm(nn.Module):
+    def __init__(self, dimensions: int, settings: MalstmSettings) -> None:
+        super().__init__()
+        self.window, self.dropout = settings.window, settings.dropout
+        self.sharpness = settings.sharpness or _SHARPNESS_TIMES_UNITS / settings.units
+        self.left = Tower(dimensions, settings)
+        # Untied towers start alike, or they would first have to learn to agree on every word.
+        self.right = None if settings.tied else copy.deepcopy(self.left)
+
+    def forward(self, table: Tensor, a: list[Ints], b: list[Ints]) -> Tensor:
+        """g, (B,), for pairs of texts that are given as rows of `table`."""
+        # With a mask each, equal texts would be apart in training and together afterwards.
+        masks = nn.functional.dropout(table.new_ones(len(a), table.shape[1]), self.dropout, self.training)
+        if self.right is None:
+            first, second = self.encode(table, a + b, "query", masks.repeat(2, 1)).chunk(2)
+        else:
+            first, second = self.encode(table, a, "query", masks), self.encode(table, b, "document", masks)
+        return torch.exp(-(first - second).abs().sum(1))
+
+    def encode(self, table: Tensor, texts: list[Ints], role: Role, masks: Tensor | None = None) -> Tensor:
+        """sharpness * h, (B, H). `masks`, (B, D), multiply each text's word vectors."""
+        tower = self.right if self.right is not None and role == "document" else self.left
+        cut = [_windows(text, self.window) for text in texts]
+        windows = [window for text in cut for window in text]
+        owners = np.repeat(np.arange(len(texts)), [*map(len, cut)])
+        sums = table.new_zeros(len(texts), tower.lstm.hidden_size + 1)
+        for places in within_budget(np.array([*map(len, windows)]), _WORDS_AT_ONCE):
+            rows, lengths = padded([windows[at] for at in places.tolist()], table.device)  # (W, T), (W,)
+            owner = torch.from_numpy(owners[places]).to(table.device)
+            words = nn.functional.embedding(rows.T, table)  # (T, W, D)
+            sums.index_add_(0, owner, tower(words if masks is None else words.mul_(masks[owner]), lengths))
+        return self.sharpness * sums[:, :-1] / sums[:, -1:]
+
+
+def _windows(text: Ints, most: int) -> list[Ints]:
+    return [text] if len(text) <= most else np.array_split(text, math.ceil(len(text) / most))
+
+
+class _RatingSpace(DenseSpace):
+    """Vectors compared by Manhattan distance. `raw` is the rating that the distance predicts."""
+
+    def __init__(self, queries: Floats, documents: Floats, curve: RisingCurve, scale: tuple[float, float]):
+        super().__init__(queries, documents, Metric("manhattan"))
+        self.curve, self.lowest, self.span = curve, scale[0], scale[1] - scale[0]
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        return self.lowest + self.span * self.curve(np.exp(-super().raw(queries, documents)))
+
+    def closeness_of(self, raw: Floats, queries: Ints, documents: Ints) -> Floats:
+        return (raw - self.lowest) / self.span
+
+    def grid(self, queries: Ints, documents: Ints) -> Floats:
+        from scipy.spatial.distance import cdist
+
+        return self.curve(np.exp(-cdist(self.as_queries[queries], self._documents(documents), "cityblock")))
+
+
+class Malstm(Neural[MalstmSettings, ManhattanLstm]):
+    name = "malstm"
+    settings_type = MalstmSettings
+    thresholds = Thresholds(match=0.8, one_to_one=0.7, dedupe=0.8, same=0.7, related=0.45)
+    PAPER: ClassVar[dict[str, Any]] = {
+        "optimiser": "adadelta",
+        "rate": _USUAL_RATES["adadelta"],
+        "batch": 32,
+        "epochs": 375,
+        "patience": 25,
+        "forget_bias": 2.5,
+        "sharpness": 1.0,
+        "dropout": 0.0,
+        "augment": 2.0,
+    }
+    words: WordInput
+    curve = RisingCurve.identity()
+
+    def __init__(self, **settings: Any) -> None:
+        if str(settings.get("optimiser")).lower() in _USUAL_RATES:  # the two are a factor of 200 apart
+            settings = {"rate": _USUAL_RATES[str(settings["optimiser"]).lower()], **settings}
+        super().__init__(**settings)
+        self.symmetric = self.settings.tied
+
+    def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
+        self.words = WordInput.open(vectors).weighted()
+
+    def _build(self) -> ManhattanLstm:
+        return ManhattanLstm(self.words.dimensions, self.settings)
+
+    def _lesson(self, examples: Examples) -> Lesson[Ints]:
+        settings, network = self.settings, self.network
+        self.curve = RisingCurve.identity()  # that of a model in --init is for other labels
+        random = np.random.default_rng(torch.initial_seed())
+        examples = examples.with_negatives(random, _NEGATIVES_PER_CLICK)
+        keys = keys_of(examples.a + examples.b)
+        texts = [words_of(key) for key in dict.fromkeys(keys)]
+        self.words.report_coverage(texts)
+        given = pairs = numbered(keys).reshape(2, -1).T  # (N, 2) places in `texts`
+        targets = examples.targets
+        if settings.augment:
+            originals = [(texts[a], texts[b]) for a, b in given.tolist()]
+            made, sources = swapped_pairs(
+                originals, math.ceil(settings.augment * len(given)), self.words, random
+            )
+            pairs = np.vstack([given, len(texts) + np.arange(2 * len(made)).reshape(-1, 2)])
+            texts += [text for pair in made for text in pair]
+            targets = np.append(targets, targets[sources])
+        vectors, rows = self.words.table_for(texts)
+        table, wanted = (torch.tensor(x, dtype=torch.float32, device=self.device) for x in (vectors, targets))
+        lengths = np.array([*map(len, rows)])[pairs].max(axis=1)
+
+        def similarity(batch: Ints) -> Tensor:
+            a, b = ([rows[at] for at in side] for side in pairs[batch].T.tolist())
+            g: Tensor = network(table, a, b)
+            return g
+
+        def calibrated() -> Malstm:
+            # Equal texts score 1 whatever the curve says.
+            differing = np.flatnonzero(given[:, 0] != given[:, 1])
+            if settings.calibrate and len(differing):
+                g = [similarity(differing[first:last]) for first, last in spans(len(differing), 1024)]
+                self.curve = RisingCurve.fitted(torch.cat(g).cpu().numpy(), targets[differing])
+            return self
+
+        adam = settings.optimiser == "adam"
+        optimiser = (
+            torch.optim.Adam(network.parameters(), settings.rate)
+            if adam
+            else torch.optim.Adadelta(network.parameters(), settings.rate, rho=0.95, eps=1e-6)
+        )
+        return Lesson(
+            network,
+            [optimiser],
+            batches=lambda random: by_length(lengths, settings.batch, random),
+            loss=lambda batch: nn.functional.mse_loss(similarity(batch), wanted[batch]),
+            schedule=Schedule(settings.epochs, patience=settings.patience, decay=adam, clip=settings.clip),
+            current=lambda: self,
+            finish=calibrated,
+        )
+
+    def _encode(self, keys: Sequence[str], role: Role) -> Floats:
+        vectors = np.zeros((len(keys), self.settings.units), np.float32)
+        with scoring(), progress("Encoding", len(keys)) as advance:
+            for first, last in spans(len(keys), _TEXTS_AT_ONCE):
+                table, rows = self.words.table_for(map(words_of, keys[first:last]))
+                encoded = self.network.encode(torch.from_numpy(table).to(self.device), rows, role)
+                vectors[first:last] = encoded.cpu().numpy()
+                advance(last - first)
+        return vectors
+
+    def _vectors(self, texts: Texts, role: Role) -> Floats:
+        return self._encode(texts.keys, role)
+
+    def _space(self, texts: Texts) -> Space:
+        if self.settings.tied:
+            queries = documents = self._vectors(texts, "query")
+        else:
+            queries, documents = np.zeros((2, len(texts), self.settings.units), np.float32)
+            queries[texts.queries] = self._encode([texts.keys[at] for at in texts.queries], "query")
+            documents[texts.documents] = self._encode([texts.keys[at] for at in texts.documents], "document")
+        return _RatingSpace(queries, documents, self.curve, self.scale)
+
+    def _extras(self) -> State:
+        return State(arrays=self.words.arrays() | {"curve": self.curve.knots})
+
+    def _restore_extras(self, state: State) -> None:
+        self.words = WordInput.from_arrays(state.arrays).weighted()
+        self.curve = RisingCurve(state.arrays["curve"])
