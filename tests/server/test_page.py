@@ -136,7 +136,7 @@ def test_a_dropped_file_in_chinese_on_a_phone(visit, client):
         expect(page.locator("[aria-current]")).to_have_text(view)
         assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.get_by_role("button", name="English").click()
-    expect(page.locator("#counts")).to_contain_text("1 rows to keep")
+    expect(page.locator("#counts")).to_contain_text("1 row to keep")
     expect(page.locator("html")).to_have_attribute("lang", "en")
 
 

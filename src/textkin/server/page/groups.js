@@ -21,8 +21,10 @@ function groupList({ size, rows }) {
 }
 
 export function drawGroups({ counts, groups }) {
-  const figure = (key) =>
-    element("span", { className: "faint" }, element("b", { className: "number" }, counts[key].toLocaleString("en")), " ", say(key));
+  function figure(key) {
+    const number = element("b", { className: "number" }, counts[key].toLocaleString("en"));
+    return element("span", { className: "faint" }, number, " ", say(counts[key] === 1 ? `one ${key}` : key));
+  }
   byId("counts").replaceChildren(...["groups", "duplicates", "kept"].map(figure));
   const caption = !groups.length ? "noGroups" : groups.length < counts.groups ? "someGroups" : "allGroups";
   byId("groups-caption").textContent = say(caption, groups.length, counts.groups);
