@@ -177,6 +177,13 @@ def test_a_model_that_lost_its_weights_says_so(saved, tmp_path):
         textkin.load(tmp_path / "m")
 
 
+def test_a_model_that_cannot_read_the_pairs_is_reported(tiny_encoder, caplog):
+    train(tiny_encoder)
+    assert "has no tokens" not in caplog.text
+    train(tiny_encoder, [(a, f"{b}龟鹤", label) for a, b, label in LABELLED])
+    assert "has no tokens for much of 50% of the texts" in caplog.text
+
+
 def test_mistakes_are_named(folder, tiny_scorer, saved, edit_json):
     for model, options, message in [
         (folder, {"layers": 3}, "between 1 and 2"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from textkin.methods.pretrained.runtime.encoder import SentenceEncoder
+from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL, SentenceEncoder
 from textkin.support.arrays import Array, Floats, Ints
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
@@ -40,7 +40,7 @@ class Teacher:
         if unread > _MOST_UNREAD:
             raise TextkinError(
                 f"The teacher {self.name} has no tokens for much of {unread:.0%} of the corpus's sentences. "
-                "Choose one made for its language; the default knows Chinese and English."
+                f"Choose one made for its language; {DEFAULT_MODEL} knows Chinese and English."
             )
 
     def embed(self, texts: Sequence[str]) -> Floats:

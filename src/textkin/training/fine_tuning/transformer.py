@@ -19,7 +19,7 @@ from textkin.methods.pretrained.runtime.network import Precision
 from textkin.methods.pretrained.transformer import Transformer
 from textkin.methods.settings import fill
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note
+from textkin.support.notices import note, warn
 from textkin.training.fine_tuning.bert import Bert
 from textkin.training.fine_tuning.course import Batch, Course, FineTuningSettings, Scales
 from textkin.training.fine_tuning.encoder import LiveNetwork, TrainedEncoder
@@ -30,6 +30,7 @@ from textkin.training.train import Request
 _SCALES = Scales(labelled=10, in_batch=20)
 _USUAL_LAYERS = 3
 _WARM_UP = 0.05
+_TEXTS_CHECKED, _MOST_UNREAD = 2000, 0.05
 _OF_THE_METHOD = ("model", "precision", "query_prompt", "document_prompt")
 
 
@@ -60,6 +61,7 @@ def fine_tune_transformer(request: Request) -> Method[Any]:
         # Dev figures come from the method itself, with torch in the place of ONNX Runtime.
         live = Transformer(**kept)
         live._encoder = encoder = SentenceEncoder(source, network=LiveNetwork(bert))
+        _check_reads(encoder, course.texts)
         prompts = encoder.prompts.copy()
         prompts["query"], prompts["document"] = live._prompt("query"), live._prompt("document")
         network = TrainedEncoder(bert, encoder, prompts)
@@ -91,6 +93,15 @@ def fine_tune_transformer(request: Request) -> Method[Any]:
         )
 
     return learn(request, plan, settings.as_dict() | {name: kept[name] for name in _OF_THE_METHOD})
+
+
+def _check_reads(encoder: SentenceEncoder, texts: list[str]) -> None:
+    unread = encoder.tokenizer.unread_share(texts[:: len(texts) // _TEXTS_CHECKED + 1])
+    if unread > _MOST_UNREAD:
+        warn(
+            f"{encoder.checkpoint.name} has no tokens for much of {unread:.0%} of the texts, and training "
+            "adds none. Choose a model made for their language."
+        )
 
 
 def _open(checkpoint: Checkpoint, layers: int | None) -> Bert:
