@@ -9,8 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from textkin.evaluation.evaluate import EvalResult as EvalResult
     from textkin.evaluation.evaluate import evaluate as evaluate
+    from textkin.index.index import Index as Index
+    from textkin.index.search import search as search
     from textkin.jobs.catalogue import MethodInfo as MethodInfo
     from textkin.jobs.catalogue import list_methods as list_methods
+    from textkin.jobs.classify import ClassifyResult as ClassifyResult
+    from textkin.jobs.classify import classify as classify
     from textkin.jobs.compare import Similarity as Similarity
     from textkin.jobs.compare import compare as compare
     from textkin.jobs.dedupe import DedupeResult as DedupeResult
@@ -22,7 +26,6 @@ if TYPE_CHECKING:
     from textkin.jobs.score import ScoreResult as ScoreResult
     from textkin.jobs.score import score as score
     from textkin.jobs.search import SearchResult as SearchResult
-    from textkin.jobs.search import search as search
     from textkin.methods.base import Method as Method
     from textkin.methods.registry import load as load
     from textkin.reports.report import report as report
@@ -38,14 +41,17 @@ _NAMES_BY_MODULE = {
     "evaluation.evaluate": ("evaluate", "EvalResult"),
     "training.train": ("train",),
     "training.tuning.tune": ("tune", "TuneResult"),
+    "index.index": ("Index",),
+    "index.search": ("search",),
     "jobs.catalogue": ("list_methods", "MethodInfo"),
+    "jobs.classify": ("classify", "ClassifyResult"),
     "jobs.compare": ("compare", "Similarity"),
     "jobs.dedupe": ("dedupe", "DedupeResult"),
     "jobs.embed": ("embed",),
     "jobs.explanation": ("Explanation",),
     "jobs.match": ("match", "MatchResult"),
     "jobs.score": ("score", "ScoreResult"),
-    "jobs.search": ("search", "SearchResult"),
+    "jobs.search": ("SearchResult",),
     "methods.base": ("Method",),
     "methods.registry": ("load",),
     "reports.report": ("report",),

@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 import textkin
-from textkin.cli import compare, data, evaluate, methods, serve, tables, topics, train, tune, words
+from textkin.cli import classify, compare, data, evaluate, index, methods, serve, tables, topics, train, tune, words
 from textkin.support.errors import TextkinError
 from textkin.support.notices import logger
 from textkin.support.progress import show_progress
@@ -48,12 +48,16 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "eval": evaluate.evaluate,
     "tune": tune.tune,
     "train": train.train,
+    "classify": classify.classify,
     "topics": topics.topics,
     "serve": serve.serve,
     "methods": methods.methods,
 }
 for name, command in _COMMANDS.items():
     app.command(name, cls=_Command)(command)
+for command in index.COMMANDS:
+    index.app.command(cls=_Command)(command)
+app.add_typer(index.app, name="index")
 app.add_typer(data.app, name="data")
 app.add_typer(words.app, name="words")
 

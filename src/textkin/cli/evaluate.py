@@ -68,6 +68,7 @@ def evaluate(
     rerank: Annotated[
         str | None, Option(metavar="M", help="In retrieval, rescore the best 100 with this.")
     ] = None,
+    trees: shared.Trees = None,
     resamples: Annotated[int, Option(metavar="N", help="Bootstrap samples for each interval.")] = 1000,
     seed: Annotated[int, Option(metavar="N", help="For the bootstrap and the folds.")] = 0,
     json: shared.Json = False,
@@ -85,7 +86,7 @@ def evaluate(
     from textkin.files.write import check_output, write_table
 
     if output is not None:
-        check_output(output, filter(None, (data, dev, right, links, synonyms, stopwords)))
+        check_output(output, filter(None, (data, dev, right, links, trees, synonyms, stopwords)))
     result = textkin.evaluate(
         data,
         method,
@@ -106,6 +107,7 @@ def evaluate(
         one_to_one=one_to_one,
         strict=strict,
         rerank=rerank,
+        trees=trees,
         resamples=resamples,
         seed=seed,
         **common_options(context),

@@ -30,6 +30,9 @@ ToLabel = Annotated[
     tuple[int, Path] | None,
     Option(metavar="N FILE", help="Also write the N pairs most worth labelling, as a sheet for `tune`."),
 ]
+Trees = Annotated[
+    Path | None, Option(metavar="FILE", help="For treelstm: the texts' trees, in CoNLL-U or brackets.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 Output = Annotated[

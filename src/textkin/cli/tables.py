@@ -14,7 +14,7 @@ from textkin.support.notices import counted, note
 if TYPE_CHECKING:
     from textkin.jobs.options import Options
 
-_INPUT_PARAMETERS = ("pairs", "left", "right", "file", "corpus", "queries", "synonyms", "stopwords")
+_INPUT_PARAMETERS = ("pairs", "left", "right", "file", "corpus", "queries", "trees", "synonyms", "stopwords")
 
 
 def common_options(context: Context) -> "Options":
@@ -75,6 +75,7 @@ def score(
         str | None, Option(metavar="A,B", help="The two text columns. Default: detected.")
     ] = None,
     method: shared.Method = None,
+    trees: shared.Trees = None,
     output: shared.Output = None,
     no_escape: shared.NoEscape = False,
     overwrite_input: shared.OverwriteInput = False,
@@ -89,9 +90,8 @@ def score(
 ) -> None:
     """Add a score to every pair in a table."""
     _check_output(context, output, overwrite_input)
-    deliver(
-        textkin.score(pairs, columns=columns, method=method, **common_options(context)), output, not no_escape
-    )
+    result = textkin.score(pairs, columns=columns, method=method, trees=trees, **common_options(context))
+    deliver(result, output, not no_escape)
 
 
 def match(
@@ -202,7 +202,9 @@ def dedupe(
 
 def search(
     context: Context,
-    corpus: Annotated[str, Argument(metavar="CORPUS", help="A table, a list or a folder of text files.")],
+    corpus: Annotated[
+        str, Argument(metavar="CORPUS", help="A table, a list, a folder of text files, or an index.")
+    ],
     query: Annotated[str | None, Argument(metavar="[QUERY]")] = None,
     queries: Annotated[
         str | None, Option(metavar="FILE", help="Columns id and text, or a query a line.")
@@ -213,6 +215,12 @@ def search(
     k: Annotated[int, Option("-k", metavar="K", help="Hits for each query.")] = 10,
     threshold: Annotated[
         float | None, Option("--threshold", "-t", metavar="T", help="Lowest score, 0 to 1.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COL=VALUE", help="Filter an index by its metadata, also with != < <= > >=. Repeatable."
+        ),
     ] = None,
     rerank: Annotated[str | None, Option(metavar="M", help="Rescore the best hits with this method.")] = None,
     shortlist: Annotated[int, Option(metavar="N", help="How many hits --rerank sees.")] = 50,
@@ -240,6 +248,7 @@ def search(
         method=method,
         k=k,
         threshold=threshold,
+        where=where,
         rerank=rerank,
         shortlist=shortlist,
         explain=explain,

@@ -31,7 +31,8 @@ def train(
     columns: Annotated[str | None, Option(metavar="COLS", help="The two text columns of pairs.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="The column of labels, or of counts.")] = None,
     task: Annotated[
-        str | None, Option(metavar="KIND", help="graded, binary, answers, clicks or retrieval, if misread.")
+        str | None,
+        Option(metavar="KIND", help="graded, binary, answers, clicks, retrieval or classes, if misread."),
     ] = None,
     split: Annotated[
         str | None, Option(metavar="NAME", help="The split to train on. Default: train.")
@@ -40,6 +41,7 @@ def train(
         int | None, Option(metavar="K", help="Cross-validate, then train on all the pairs.")
     ] = None,
     init: Annotated[str | None, Option(metavar="MODEL", help="A saved model to go on from.")] = None,
+    trees: shared.Trees = None,
     resume: Annotated[bool, Option("--resume", help="Take up a killed run at its checkpoint.")] = False,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model on one thread.")] = 0,
     device: Annotated[
@@ -69,6 +71,7 @@ def train(
         split=split,
         folds=folds,
         init=init,
+        trees=trees,
         resume=resume,
         seed=seed,
         device=device,

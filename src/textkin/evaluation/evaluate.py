@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from numbers import Integral
+from os import PathLike
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -37,6 +38,7 @@ from textkin.jobs.options import (
 )
 from textkin.methods.base import Method
 from textkin.methods.pairing import score_pairs
+from textkin.methods.tree_source import with_given_trees
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, logger, muted, note
 from textkin.text.tokens import keys_of
@@ -89,6 +91,7 @@ def evaluate(
     one_to_one: bool = False,
     strict: bool = False,
     rerank: MethodSpec | None = None,
+    trees: str | PathLike[str] | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
     **options: Unpack[Options],
@@ -146,7 +149,10 @@ def evaluate(
                     )
                 assert isinstance(held, BinaryPairs)
                 plan = replace(plan, dev=apart_from(held, loaded))
-        return evaluate_task(loaded, methods, plan, resamples, [data, dev, right, links])
+        tables = [pairs.table for pairs in (loaded, plan.dev) if isinstance(pairs, Pairs)]
+        supplied = with_given_trees([each for _, each in methods], tables, trees)
+        methods = [(name, each) for (name, _), each in zip(methods, supplied, strict=True)]
+        return evaluate_task(loaded, methods, plan, resamples, [data, dev, right, links, trees])
 
 
 def evaluate_task(

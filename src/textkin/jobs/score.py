@@ -1,6 +1,7 @@
 """Score a table of pairs."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, Unpack
 
 from textkin.files.columns import pair_columns
@@ -9,6 +10,7 @@ from textkin.files.table import Table
 from textkin.jobs.options import Columns, MethodSpec, Options, method_for, running
 from textkin.jobs.results import Result, conflict_remark, pandas_index, without_clashes
 from textkin.methods.pairing import ScoredPairs, score_pairs
+from textkin.methods.tree_source import with_given_trees
 from textkin.support.arrays import Floats
 from textkin.support.notices import counted
 from textkin.text.conflicts import conflicts_between
@@ -46,11 +48,16 @@ def score(
     *,
     columns: Columns | None = None,
     method: MethodSpec | None = None,
+    trees: str | PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> ScoreResult:
-    """Score each row's two texts. `pairs` is a file, a frame, or a list of (a, b)."""
+    """Score each row's two texts. `pairs` is a file, a frame, or a list of (a, b).
+
+    `trees` is a file of the texts' parses, for a Tree-LSTM. Without it, columns such as `parents_a` serve.
+    """
     with running("score", options) as reading:
         chosen = method_for("score", method, options)
         table = as_table(pairs, reading, "pairs")
+        [chosen] = with_given_trees([chosen], [table], trees)
         a, b = pair_columns(table, columns)
         return ScoreResult(table, score_pairs(chosen, table.texts(a), table.texts(b)), pairs)

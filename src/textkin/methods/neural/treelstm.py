@@ -1,0 +1,352 @@
+"""Tree-LSTM: Tai, Socher and Manning (2015), Improved Semantic Representations From Tree-Structured Long
+Short-Term Memory Networks. The cells of its section 3 are in `tree_cells`, and the heads of section 4 here.
+
+Departures: a text of several sentences is the mean of their roots, weighted by length, and words are looked
+up with case folded. The default training recipe is ours; `paper=true` restores the paper's.
+"""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.files.table import Table
+from textkin.files.trees import Kind, Tree
+from textkin.methods.base import Role, State, Thresholds
+from textkin.methods.examples import Examples
+from textkin.methods.neural.base import Neural, NeuralSettings, scoring
+from textkin.methods.neural.batching import by_length
+from textkin.methods.neural.forest import Forest, Shape
+from textkin.methods.neural.lesson import Batch, Lesson, Schedule
+from textkin.methods.neural.rating import RatingHead, class_count, expected_place, rating_loss
+from textkin.methods.neural.tree_batches import Piece, Reading, within_nodes, word_keys
+from textkin.methods.neural.tree_cells import TreeEncoder
+from textkin.methods.neural.words import WordInput
+from textkin.methods.pair_scorer import shortlisted
+from textkin.methods.texts import Texts
+from textkin.methods.tree_source import GivenTrees, ReadsTrees, TreeSource
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.metrics import Metric
+from textkin.neighbours.space import Space
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import warn
+from textkin.support.progress import progress
+from textkin.support.threads import spans
+from textkin.text.parsing import CHINESE, ENGLISH, Parser
+
+_TEXTS_AT_ONCE, _NODES_AT_ONCE, _PAIRS_AT_ONCE = 512, 8192, 8192
+_STEPS_AVERAGED = 100
+
+
+@dataclass(frozen=True)
+class TreeSettings(NeuralSettings):
+    #: None: the kind of tree that the data gives, else dependency.
+    kind: Kind | None = None
+    #: None: child-sum for dependency trees and n-ary for constituency trees. The LSTMs read words in order.
+    cell: Literal["child-sum", "n-ary", "lstm", "bilstm"] | None = None
+    #: The N of the N-ary cell.
+    arity: int = 2
+    #: The sizes of the memory, and of the relatedness head's hidden layer.
+    size: int = 150
+    hidden: int = 50
+    #: None: as in the authors' code, only when classifying.
+    output_gate: bool | None = None
+    #: Which labels to learn, and which are one class: `0+1/3+4`. None: each label is a class.
+    classes: str | None = None
+    english: str = ENGLISH
+    chinese: str = CHINESE
+    epochs: int = 12
+    batch: int = 50
+    optimiser: Literal["adam", "adagrad"] = "adam"
+    rate: float = 2e-3
+    #: The rate at which SGD adjusts the word vectors. None: 0.1 when classifying, else 0.
+    word_rate: float | None = None
+    l2: float = 0.0
+    #: Of the word vectors, and of the states before the classifier.
+    dropout: float = 0.2
+    class_dropout: float = 0.3
+    #: Keep a running mean of the weights, and not the last ones.
+    average: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("arity", 2, 64)
+        for name in ("size", "hidden"):
+            self.check_range(name, 1, 8192)
+        for name in ("dropout", "class_dropout"):
+            self.check_range(name, 0, 0.95)
+        self.check_range("l2", 0)
+        if self.word_rate is not None:
+            self.check_range("word_rate", 0)
+        labels = [label for group in self.class_groups for label in group]
+        if self.classes is not None and (
+            len(self.class_groups) < 2 or "" in labels or len(set(labels)) < len(labels)
+        ):
+            raise TextkinError(
+                f"Cannot read classes={self.classes}. Put / between two or more classes and + between "
+                "the labels of one, each label once: classes=0+1/3+4."
+            )
+
+    @property
+    def class_groups(self) -> list[list[str]]:
+        groups = self.classes.split("/") if self.classes else []
+        return [[label.strip() for label in group.split("+")] for group in groups]
+
+    @property
+    def sequential(self) -> bool:
+        return self.cell in ("lstm", "bilstm")
+
+
+class TreeNetwork(nn.Module):
+    def __init__(self, encoder: TreeEncoder, head: nn.Module, words: int, settings: TreeSettings) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, head
+        self.dropout, self.directions = settings.dropout, 2 if settings.cell == "bilstm" else 1
+        # What training has added to each of its words' vectors. Row 0, for any other word, stays zero.
+        zeros = torch.zeros(words + 1, encoder.w.in_features)
+        self.shifts = nn.Embedding.from_pretrained(zeros, freeze=not words, padding_idx=0, sparse=True)
+
+    def forward(self, reading: Reading, pieces: Sequence[Piece], count: int) -> Tensor:
+        """The (count, directions x d) output vectors that these pieces add to."""
+        shapes = [piece.shape for piece in pieces]
+        if self.directions == 2:  # as in the authors' code, the two directions share their weights
+            shapes += [Shape.chain(shape.words[::-1]) for shape in shapes]
+        forest = Forest.of(shapes, reading.vectors.device)
+        starts = forest.starts.reshape(self.directions, -1).T
+        nodes = np.concatenate([p.nodes[:, None] + start for p, start in zip(pieces, starts, strict=True)])
+        vectors = reading.vectors[forest.words] + self.shifts(reading.tuned_rows[forest.words])
+        vectors = functional.dropout(vectors, self.dropout, self.training)  # (distinct words, width)
+        states = self.encoder(vectors, forest, nodes.ravel()).view(len(nodes), -1)
+        outputs = torch.as_tensor(np.concatenate([piece.outputs for piece in pieces]), device=states.device)
+        shares = states.new_tensor(np.concatenate([piece.shares for piece in pieces]))
+        total: Tensor = states.new_zeros(count, states.shape[1]).index_add(
+            0, outputs, states * shares[:, None]
+        )
+        return total
+
+
+class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
+    """Rates pairs (equation 15), or if it was trained on labelled trees, classifies nodes (section 4.1)."""
+
+    name = "treelstm"
+    settings_type = TreeSettings
+    # Training replaces these with ones chosen on its dev pairs.
+    thresholds = Thresholds(match=0.85, one_to_one=0.75, dedupe=0.85, same=0.75, related=0.45)
+    reads_original = True
+    PAPER: ClassVar[Mapping[str, Any]] = {
+        **{"epochs": 10, "patience": 10, "batch": 25, "optimiser": "adagrad", "rate": 0.05, "l2": 1e-4},
+        **{"dropout": 0.0, "class_dropout": 0.5, "average": False},
+    }
+
+    words: WordInput
+    #: The words whose vectors training adjusts, each with its row of `shifts`.
+    tuned: dict[str, int]
+    #: The labels of each class. Empty in a model that rates pairs.
+    class_groups: Sequence[Sequence[str]] = ()
+    #: Trees from `--trees`, to train with.
+    file_trees: GivenTrees | None = None
+    _ratings = 0
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the classes that it predicts."""
+        return ["+".join(group) for group in self.class_groups]
+
+    @property
+    def _arity(self) -> int | None:
+        """N, or None for the Child-Sum cell, which also serves the LSTMs."""
+        usual = "n-ary" if self.source.kind == "constituency" else "child-sum"
+        return self.settings.arity if (self.settings.cell or usual) == "n-ary" else None
+
+    @property
+    def _word_rate(self) -> float:
+        return 0.1 * bool(self.classes) if self.settings.word_rate is None else self.settings.word_rate
+
+    def _build(self) -> TreeNetwork:
+        settings = self.settings
+        encoder = TreeEncoder(
+            self.words.dimensions,
+            settings.size,
+            arity=self._arity,
+            leaf_words=self.source.kind == "constituency" and not settings.sequential,
+            output_gate=bool(self.classes) if settings.output_gate is None else settings.output_gate,
+        )
+        width = settings.size * (2 if settings.cell == "bilstm" else 1)
+        head: nn.Module = (
+            nn.Sequential(nn.Dropout(settings.class_dropout), nn.Linear(width, len(self.classes)))
+            if self.classes
+            else RatingHead(width, settings.hidden, self._ratings)
+        )
+        return TreeNetwork(encoder, head, len(self.tuned), settings)
+
+    def _choose_source(self, kind: Kind | None, given: Kind | None, *, parsed: bool) -> None:
+        """Without `parsed`, the texts come with no labelled trees, and an LSTM needs only their words."""
+        parser = Parser(self.settings.english, self.settings.chinese)
+        if self.settings.sequential and not parsed:
+            self.source = TreeSource("dependency", "words", parser)
+        else:
+            self.source = TreeSource.for_training(kind, given, parser)
+        self.source.remembered = {}
+
+    def _choose_words(self, texts: Sequence[Sequence[Tree]], vectors: Sequence[str | PathLike[str]]) -> None:
+        keys = word_keys([word for text in texts for tree in text for word in tree.words])
+        self.words = WordInput.open(vectors)
+        self.words.report_coverage(key.split() for key in keys if key[0].isalnum())
+        self.tuned = {key: row for row, key in enumerate(dict.fromkeys(keys), 1)} if self._word_rate else {}
+
+    def _take_pair_trees(self, examples: Examples, kind: Kind | None) -> None:
+        tables = [examples.table] if examples.table and not self.settings.sequential else []
+        given = self.file_trees or GivenTrees.in_columns(tables, kind or "dependency")
+        self._choose_source(kind, given.kind if given else None, parsed=False)
+        self.source.given = given
+
+    def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
+        self._take_pair_trees(examples, self.settings.kind)
+        self._ratings = class_count(examples.scale)
+        self._choose_words(self.source.trees_of(examples.a + examples.b), vectors)
+
+    def _lesson(self, examples: Examples) -> Lesson[tuple[Ints, Floats]]:
+        if self.source.remembered is None:  # it goes on from a saved model
+            self._take_pair_trees(examples, self.source.kind)
+        texts = list(dict.fromkeys([*examples.a, *examples.b, *examples.corpus]))
+        number_of = {text: number for number, text in enumerate(texts)}
+        reading = self._reading(self.source.trees_of(texts))
+
+        def batches(random: np.random.Generator) -> list[tuple[Ints, Floats]]:
+            drawn = examples.with_negatives(random)
+            pairs, targets = (
+                np.array([[number_of[t] for t in side] for side in (drawn.a, drawn.b)]),
+                drawn.targets,
+            )
+            return [(pairs[:, batch], targets[batch]) for batch in self._shuffled(len(drawn), random)]
+
+        def loss(network: TreeNetwork, batch: tuple[Ints, Floats]) -> Tensor:
+            pairs, targets = batch
+            u, v = network(reading, reading.pieces(pairs.ravel().tolist()), pairs.size).chunk(2)
+            return rating_loss(network.head(u, v), u.new_tensor(targets))
+
+        judges: dict[int, TreeLstm] = {}
+
+        def closeness(dev: Examples) -> Floats:
+            if id(dev) not in judges:  # its trees are in columns of its own, and are read once
+                judges[id(dev)] = self._for_dev([dev.table] if dev.table else [])
+            return self._places(*np.split(judges[id(dev)]._encode(dev.a + dev.b), 2))
+
+        return replace(self._taught(batches, loss), closeness=closeness)
+
+    def _for_dev(self, tables: list[Table]) -> Self:
+        """Itself, with the dev data's trees if it is being trained on given ones."""
+        own = self.source.given and (self.file_trees or GivenTrees.in_columns(tables, self.source.preferred))
+        judge = self._given(own or self.source.given)
+        judge.source.remembered = {}
+        return judge
+
+    def _shuffled(self, count: int, random: np.random.Generator) -> list[Ints]:
+        return by_length(np.zeros(count, np.int64), self.settings.batch, random)
+
+    def _taught(
+        self,
+        batches: Callable[[np.random.Generator], Sequence[Batch]],
+        loss: Callable[[TreeNetwork, Batch], Tensor],
+    ) -> Lesson[Batch]:
+        """The optimisers for either head. When averaging, they train a twin, which `self.network` follows."""
+        settings, kept = self.settings, self.network
+        if self._word_rate and not self.tuned:
+            raise TextkinError("The model in --init keeps its word vectors fixed. Leave out word_rate.")
+        live = copy.deepcopy(kept, {id(kept.shifts): kept.shifts}) if settings.average else kept
+        weights, means = ([*net.encoder.parameters(), *net.head.parameters()] for net in (live, kept))
+        optimiser = (torch.optim.Adam if settings.optimiser == "adam" else torch.optim.Adagrad)(
+            weights, settings.rate, weight_decay=settings.l2, fused=self.device.type == "cpu" or None
+        )
+
+        @torch.no_grad()
+        def follow(*_: object) -> None:
+            steps = min(float(optimiser.state[weights[-1]]["step"]), _STEPS_AVERAGED)
+            for mean, weight in zip(means, weights, strict=True):
+                mean.lerp_(weight, 1 / steps)
+
+        if settings.average:
+            optimiser.register_step_post_hook(follow)
+        for_words = [torch.optim.SGD(kept.shifts.parameters(), self._word_rate)] if self._word_rate else []
+        return Lesson(
+            nn.ModuleList([kept, live]) if settings.average else kept,
+            [optimiser, *for_words],
+            batches,
+            lambda batch: loss(live, batch),
+            Schedule(settings.epochs, patience=settings.patience),
+            lambda: self,
+        )
+
+    def _reading(self, texts: Sequence[Sequence[Tree]]) -> Reading:
+        arity, chains = self._arity, self.settings.sequential
+        return Reading(texts, self.words, self.tuned, arity=arity, chains=chains, device=self.device)
+
+    def _states(
+        self, texts: Sequence[Sequence[Tree]], nodes: Sequence[Sequence[Ints]] | None = None
+    ) -> Tensor:
+        """The vector of each text, and then of each of the listed nodes of each of their sentences."""
+        reading = self._reading(texts)
+        count = len(texts) + sum(len(of_tree) for of_text in nodes or () for of_tree in of_text)
+        runs = within_nodes(reading.pieces(range(len(texts)), nodes), _NODES_AT_ONCE)
+        states: Tensor = self.network(reading, next(runs), count)
+        for pieces in runs:
+            states += self.network(reading, pieces, count)
+        return states
+
+    def _encode(self, texts: Sequence[str]) -> Floats:
+        vectors = np.zeros((len(texts), self.settings.size * self.network.directions), np.float32)
+        with scoring(), progress("Reading trees", len(texts)) as advance:
+            for first, last in spans(len(texts), _TEXTS_AT_ONCE):
+                vectors[first:last] = self._states(self.source.trees_of(texts[first:last])).cpu().numpy()
+                advance(last - first)
+        return vectors
+
+    def _places(self, u: Floats, v: Floats) -> Floats:
+        """Each pair's expected rating, as its place on the scale."""
+        with scoring():
+            logits = self.network.head(*(torch.from_numpy(side).to(self.device) for side in (u, v)))
+            return expected_place(logits).double().cpu().numpy()
+
+    def _probabilities(self, texts: Sequence[Sequence[Tree]], every_node: bool) -> Iterator[Floats]:
+        """For each text, a row of class probabilities, and then if asked one for each of its nodes."""
+        for first, last in spans(len(texts), _TEXTS_AT_ONCE):
+            nodes = [[np.arange(len(tree) * every_node) for tree in text] for text in texts[first:last]]
+            with scoring():
+                rows = self.network.head(self._states(texts[first:last], nodes)).softmax(1).cpu().numpy()
+            ends = np.cumsum([sum(map(len, of_text)) for of_text in nodes])
+            of_nodes = np.split(rows[last - first :], ends[:-1])
+            yield from map(np.vstack, zip(rows[: last - first], of_nodes, strict=True))
+
+    def _vectors(self, texts: Texts, role: Role) -> Floats:
+        return self._encode(texts.originals)
+
+    def _space(self, texts: Texts) -> Space:
+        vectors, (low, high) = self._encode(texts.originals), self.scale
+        if self.classes:
+            warn("This model was trained to classify. Its scores are only the cosines of its texts' vectors.")
+            return DenseSpace(vectors, vectors, Metric("cosine"))
+
+        def rating(a: Ints, b: Ints) -> Floats:
+            blocks = (slice(*span) for span in spans(len(a), _PAIRS_AT_ONCE))
+            places = np.concatenate([self._places(vectors[a[at]], vectors[b[at]]) for at in blocks])
+            return low + (high - low) * places
+
+        return shortlisted(self.name, texts, rating, lambda raw: (raw - low) / (high - low))
+
+    def _extras(self) -> State:
+        values = {"kind": self.source.kind, "origin": self.source.origin, "ratings": self._ratings}
+        return State(values | {"classes": self.class_groups, "tuned": list(self.tuned)}, self.words.arrays())
+
+    def _restore_extras(self, state: State) -> None:
+        values, parser = state.values, Parser(self.settings.english, self.settings.chinese)
+        self.source = TreeSource(values["kind"], values["origin"], parser)
+        self._ratings, self.class_groups = values["ratings"], values["classes"]
+        self.tuned = {key: row for row, key in enumerate(values["tuned"], 1)}
+        self.words = WordInput.from_arrays(state.arrays)

@@ -1,0 +1,211 @@
+"""Where a model's trees come from: the user, the parser, or for a sequential model nowhere.
+
+A model always gets trees of the kind that it was trained on, and warns when their origin differs.
+"""
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike, fspath
+from typing import Any, Literal, Self
+
+from textkin.files.table import Table
+from textkin.files.tree_formats import column_trees, read_trees, tree_columns
+from textkin.files.trees import Kind, Tree
+from textkin.methods.base import Method
+from textkin.support.errors import TextkinError, listing
+from textkin.support.notices import counted, note, warn
+from textkin.text.parsing import Parser
+from textkin.text.tokens import keys_of, words_of
+from textkin.text.tree_shapes import binarised, chain, with_labels_of
+
+Origin = Literal["given", "derived", "parser", "words"]
+_MOST_SENTENCES_JOINED = 10
+
+
+class GivenTrees:
+    """The user's trees, found by their text. Spacing is overlooked, and if need be case and punctuation."""
+
+    def __init__(self, name: str, texts: Sequence[str], trees: Sequence[list[Tree]], in_order: bool) -> None:
+        """With `in_order` the texts are a file's sentences, and several in a row may make up one text."""
+        self.name, self._texts, self._trees, self._in_order = name, texts, trees, in_order
+        self.kind = kind_of((tree for of_text in trees for tree in of_text), name)
+        self._exact: dict[str, list[Tree]] = {}
+        unlike = [
+            text
+            for text, own in zip(texts, trees, strict=True)
+            if self._exact.setdefault("".join(text.split()), own) != own
+        ]
+        if unlike:
+            warn(
+                f"Different trees are given for {counted(len(set(unlike)), 'text')} in {name}, "
+                f"such as {unlike[0][:60]!r}. The first of each is used."
+            )
+
+    @classmethod
+    def in_file(cls, path: str | PathLike[str]) -> "GivenTrees":
+        trees = read_trees(path)
+        return cls(fspath(path), [tree.text for tree in trees], [[tree] for tree in trees], in_order=True)
+
+    @classmethod
+    def in_columns(cls, tables: Sequence[Table], preferred: Kind) -> "GivenTrees | None":
+        """The trees beside any column of texts. Where both kinds are given, those of the preferred one."""
+        texts: list[str] = []
+        trees: list[list[Tree]] = []
+        names = []
+        for table in tables:
+            for text_column in table.columns:
+                if columns := tree_columns(table, text_column):
+                    names.append(min(columns, key=lambda c: (columns[c] != preferred, bool(columns[c]))))
+                    texts += table.texts(text_column)
+                    trees += column_trees(table, text_column, names[-1], columns[names[-1]])
+        name = f"{listing(dict.fromkeys(names))} of {tables[0].source}" if names else ""
+        return cls(name, texts, trees, in_order=False) if any(trees) else None
+
+    @cached_property
+    def _loose(self) -> dict[str, list[Tree]]:
+        keys = [key.replace(" ", "") for key in keys_of(self._texts)]
+        found: dict[str, list[Tree]] = {}
+        for length in range(1, _MOST_SENTENCES_JOINED + 1 if self._in_order else 2):
+            for first in range(len(keys) - length + 1):
+                run = [tree for of_text in self._trees[first : first + length] for tree in of_text]
+                found.setdefault("".join(keys[first : first + length]), run)
+        return found
+
+    def of(self, text: str) -> list[Tree]:
+        found = self._exact.get("".join(text.split())) or self._loose.get(keys_of([text])[0].replace(" ", ""))
+        if not found:
+            raise TextkinError(
+                f"There is no tree for {text[:80]!r} in {self.name}. Give every text its tree, "
+                "or give none, to have them all parsed."
+            )
+        return found
+
+
+def kind_of(trees: Iterable[Tree], name: str) -> Kind:
+    kinds = {tree.kind for tree in trees}
+    if len(kinds) > 1:
+        raise TextkinError(f"There are both dependency and constituency trees in {name}. Give one kind.")
+    return kinds.pop()
+
+
+@dataclass
+class TreeSource:
+    #: What the network reads, and where the trees that it was trained on came from.
+    kind: Kind
+    origin: Origin
+    parser: Parser
+    #: Never saved with a model.
+    given: GivenTrees | None = None
+    #: Texts already parsed, kept only while training.
+    remembered: dict[str, list[Tree]] | None = None
+    _told: set[Origin] = field(default_factory=set, init=False)
+
+    @classmethod
+    def for_training(cls, kind: Kind | None, given: Kind | None, parser: Parser) -> "TreeSource":
+        """For trees of the kind `given`, or raw texts. With no `kind` asked for, they keep theirs."""
+        source = cls(kind or given or "dependency", "given", parser)
+        source.origin = source._origin_of(given)
+        note(f"Training on {source._described(source.origin)}.")
+        return source
+
+    @property
+    def preferred(self) -> Kind:
+        """The kind of given tree from which those of training can be made again."""
+        return "dependency" if self.origin == "derived" else self.kind
+
+    def trees_of(self, texts: Sequence[str]) -> list[list[Tree]]:
+        """A tree for each sentence of each text."""
+        if self.origin == "words":
+            return [[chain(words_of(key))] for key in keys_of(texts)]
+        known = {} if self.remembered is None else self.remembered
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            if self.given is not None:
+                given = [self.given.of(text) for text in new]
+                trees = iter(self.converted([tree for of_text in given for tree in of_text]))
+                known.update((text, [next(trees) for _ in own]) for text, own in zip(new, given, strict=True))
+            else:
+                for text, parsed in zip(new, self.parser.parse(new), strict=True):
+                    known[text] = parsed if self.kind == "dependency" else list(map(binarised, parsed))
+                self._check("parser")
+        return [known[text] for text in texts]
+
+    def converted(self, trees: list[Tree]) -> list[Tree]:
+        """The user's trees, all of one kind, as the kind that the network reads. Labels move along."""
+        if self.origin == "words" or not trees:
+            return trees
+        self._check(origin := self._origin_of(trees[0].kind))
+        if origin == "parser":
+            parsed = self.parser.parse_words([tree.words for tree in trees])
+            return [
+                replace(with_labels_of(new, old), original=old.original)
+                for new, old in zip(parsed, trees, strict=True)
+            ]
+        return trees if origin == "given" else list(map(binarised, trees))
+
+    def _origin_of(self, given: Kind | None) -> Origin:
+        return "given" if given == self.kind else "derived" if given == "dependency" else "parser"
+
+    def _described(self, origin: Origin) -> str:
+        whose = "spaCy's" if origin == "parser" else "given"
+        if self.kind == "constituency" and origin != "given":
+            return f"binary trees derived from {whose} dependency trees"
+        return f"{whose} {self.kind} trees"
+
+    def _check(self, origin: Origin) -> None:
+        if origin != self.origin and origin not in self._told:
+            self._told.add(origin)
+            remedy = (
+                "Give raw text" if self.origin == "parser" else f"Give {self.preferred} trees as in training"
+            )
+            warn(
+                f"This model was trained on {self._described(self.origin)} and is now reading "
+                f"{self._described(origin)}, which may lower its accuracy. {remedy}, or train on these."
+            )
+
+
+class ReadsTrees:
+    """A method that can take the user's own trees."""
+
+    source: TreeSource
+    fitted: bool
+
+    def with_trees(self, path: str | PathLike[str]) -> Self:
+        """This method, taking each text's tree from a CoNLL-U or bracketed file. It works in any job."""
+        if not _reads_trees(self):
+            raise TextkinError("Only a trained Tree-LSTM reads trees. Leave them out.")
+        return self._given(GivenTrees.in_file(path))
+
+    def _given(self, given: GivenTrees | None) -> Self:
+        twin = copy.copy(self)
+        twin.source = replace(self.source, given=given, remembered=None)
+        return twin
+
+
+def _reads_trees(method: object) -> bool:
+    return isinstance(method, ReadsTrees) and method.fitted and method.source.origin != "words"
+
+
+def with_given_trees(
+    methods: Sequence[Method[Any]], tables: Sequence[Table], path: str | PathLike[str] | None = None
+) -> list[Method[Any]]:
+    """The methods, with those that read trees taking them from the file, or else from the tables' columns."""
+    if path is not None and not any(map(_reads_trees, methods)):
+        raise TextkinError("--trees is for a trained Tree-LSTM. Leave it out, or name one with --method.")
+    in_file = None if path is None else GivenTrees.in_file(path)
+
+    def supplied(method: Method[Any]) -> Method[Any]:
+        if not isinstance(method, ReadsTrees) or not _reads_trees(method):
+            return method
+        given = in_file or method.source.given or GivenTrees.in_columns(tables, method.source.preferred)
+        if given is None:
+            return method
+        if method.word_lists:
+            raise TextkinError(
+                "Word lists change the texts, which their trees then do not fit. Leave them out."
+            )
+        note(f"Using the trees in {given.name}.")
+        return method._given(given)
+
+    return list(map(supplied, methods))
