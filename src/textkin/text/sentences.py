@@ -13,7 +13,7 @@ _LAST_WORD = re.compile(r"[^\W_][\w.]*$")
 _LETTERS_WITH_POINTS = re.compile(r"(?:[^\W\d]{1,2}\.)*[^\W\d]")  # J, U.S, p.m, Ph.D
 _ITEM_NUMBER = re.compile(r"\s*(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,4})")
 _FINISHED_LINE = re.compile(rf"[.!?…。！？｡．:：][{_CLOSERS}]*$")
-_CHINESE_STOPS, _NEVER_FIRST = frozenset("。！？｡"), frozenset(",;:.，、；：》〉的")
+_CHINESE_STOPS, _NEVER_FIRST = frozenset("。！？｡"), frozenset(",;:.。，、；：》〉的")
 _LONGEST_ABBREVIATION = 12
 
 

@@ -1,6 +1,7 @@
 """`train head`. `textkin.methods.head` has the equations. The encoder reads each text once."""
 
 import copy
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -104,6 +105,8 @@ def train_head(request: Request) -> Method[Any]:
     if request.init is None:
         note(f"The encoder is {DEFAULTS['embed']}. --init names another, or a saved model.")
     encoder = load(DEFAULTS["embed"] if request.init is None else request.init)
+    if isinstance(cast(object, request.init), Method):  # the record of the run holds a name
+        request = replace(request, init=encoder.spec)
     if isinstance(encoder, Head):
         note("The model in --init is a head itself, so its encoder gets a new one.")
         encoder = encoder.encoder

@@ -1,7 +1,7 @@
 """`train skipthought`. `textkin.methods.neural.skipthought_network` has the equations.
 
 Training runs in rounds, whatever the size of the corpus, with a dev figure after each. The learning rate
-warms up and then falls to zero, where the paper's is constant.
+warms up and then falls to zero; with `paper=true` it is constant.
 """
 
 import math
@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from textkin.files.running_text import stream_texts
 from textkin.files.sources import Source
 from textkin.methods.neural.skipthought import SkipThought
-from textkin.methods.neural.skipthought_layers import Sentences, quick_products
+from textkin.methods.neural.skipthought_layers import Sentences
 from textkin.methods.neural.skipthought_network import Network, Words
 from textkin.methods.neural.skipthought_words import END, Lexicon, WordMap
 from textkin.methods.neural.words import WordInput
@@ -109,23 +109,22 @@ def train_skipthought(request: Request) -> SkipThought:
         rounds,
         request.seed,
         settings.patience,
-        decay=True,
+        decay=not settings.paper,
         clip=_PAPER_CLIP if settings.paper else _CLIP,
-        warm_up=_WARM_UP,
+        warm_up=0 if settings.paper else _WARM_UP,
         seconds_an_epoch=60 * (settings.minutes or math.inf) / rounds,
         unit="round",
     )
     betas, decay = ((0.9, 0.999), 0.0) if settings.paper else ((0.9, 0.98), 0.01)
-    with quick_products():
-        history = fit(
-            reading,
-            [torch.optim.AdamW(network.parameters(), settings.rate, betas, weight_decay=decay, fused=True)],
-            lambda random: range(round(steps / rounds)),
-            lambda step: train.loss(network, reading.take(size), words),
-            schedule,
-            dev=dev_figure,
-            label="Training skipthought",
-        )
+    history = fit(
+        reading,
+        [torch.optim.AdamW(network.parameters(), settings.rate, betas, weight_decay=decay, fused=True)],
+        lambda random: range(round(steps / rounds)),
+        lambda step: train.loss(network, reading.take(size), words),
+        schedule,
+        dev=dev_figure,
+        label="Training skipthought",
+    )
     network.cpu()
     if lexicon.start is None:
         method._expand(source)

@@ -14,7 +14,7 @@ from textkin.methods.base import Role, State, Thresholds
 from textkin.methods.dense import DenseMethod
 from textkin.methods.neural.base import SavedNetwork, scoring
 from textkin.methods.neural.batching import within_budget
-from textkin.methods.neural.skipthought_layers import Sentences, quick_products
+from textkin.methods.neural.skipthought_layers import Sentences
 from textkin.methods.neural.skipthought_network import NEXT, PREVIOUS, Network, SkipThoughtSettings, Words
 from textkin.methods.neural.skipthought_words import END, Lexicon
 from textkin.methods.neural.words import WordInput
@@ -67,7 +67,7 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
         rows, columns = ([at for at, key in enumerate(some) if key] for some in keys)
         if rows and columns:
             texts = [keys[0][at] for at in rows] + [keys[1][at] for at in columns]
-            with scoring(), quick_products():
+            with scoring():
                 words, tokens = self._numbered(texts, whole=True)
                 found = self._log_likelihoods(tokens[: len(rows)], tokens[len(rows) :], sides[side], words)
             gains[np.ix_(rows, columns)] = found[1:] - found[0]
@@ -96,7 +96,7 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
         models = self.network.models
         width = self.settings.units + (0 if self.settings.dimensions else self._width)
         vectors = np.zeros((len(texts), len(models) * width), np.float32)
-        with scoring(), quick_products(), progress("Encoding", len(texts)) as advance:
+        with scoring(), progress("Encoding", len(texts)) as advance:
             for first, last in spans(len(texts), _TEXTS_AT_ONCE):
                 words, tokens = self._numbered(texts[first:last], whole=False)
                 parts = [m.as_vectors(e) for m, e in zip(models, self._thoughts(tokens, words), strict=True)]

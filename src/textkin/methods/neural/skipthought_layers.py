@@ -1,7 +1,6 @@
 """The parts that skip-thoughts is built from: a conditional GRU without padding, and a sampled softmax."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -53,41 +52,6 @@ class Sentences:
         return functional.embedding_bag(places, rows, self.firsts, mode=mode)
 
 
-@contextmanager
-def quick_products() -> Iterator[None]:
-    """Hold NumPy to the one thread on which `_times` uses it."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, user_api="blas"):
-        yield
-
-
-def _times(a: Tensor, b: Tensor) -> Tensor:
-    """a @ b. On AMD cores NumPy's is twice as fast as PyTorch's; on several threads their pools fight."""
-    if a.device.type == "cpu" and torch.get_num_threads() == 1:
-        with np.errstate(all="ignore"):  # the trainer reports a run that diverges
-            return torch.from_numpy(a.detach().numpy() @ b.detach().numpy())
-    return a @ b
-
-
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-        context.save_for_backward(x, weight)
-        return _times(x, weight.T)
-
-    @staticmethod
-    def backward(context: Any, d: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        (x, weight), (for_x, for_weight) = context.saved_tensors, context.needs_input_grad
-        return _times(d, weight) if for_x else None, _times(d.T, x) if for_weight else None
-
-
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """As `functional.linear`, for a matrix x."""
-    product: Tensor = _Product.apply(x, weight)
-    return product if bias is None else product.add_(bias)
-
-
 class _Recurrence(torch.autograd.Function):
     """The GRU's loop. Autograd would add to the gradients of U at every step; here each is one product."""
 
@@ -99,8 +63,8 @@ class _Recurrence(torch.autograd.Function):
         h, steps = g.new_zeros(going[0], units), [slice(*ends) for ends in pairwise([0, *accumulate(going)])]
         for step, count in zip(steps, going, strict=True):
             h = before[step] = h[:count]
-            r, z = rz[step].add_(_times(h, u_rz)).sigmoid_().chunk(2, 1)
-            h = torch.lerp(h, g[step].add_(_times(r * h, u)).tanh_(), z, out=states[step])
+            r, z = rz[step].addmm_(h, u_rz).sigmoid_().chunk(2, 1)
+            h = torch.lerp(h, g[step].addmm_(r * h, u).tanh_(), z, out=states[step])
         context.save_for_backward(before, rz, g, u_rz, u)
         context.steps = steps
         return states
@@ -116,13 +80,13 @@ class _Recurrence(torch.autograd.Function):
         for step in reversed(context.steps):
             d_h, (d_r, d_z, d_g) = d_states[step].clone(), d_given[step].chunk(3, 1)
             d_h[: len(from_later)] += from_later
-            d_rh = _times(d_g.mul_(d_h), u.T)
+            d_rh = d_g.mul_(d_h) @ u.T
             d_r.mul_(d_rh)
             d_z.mul_(d_h)
-            from_later = _times(d_given[step, : 2 * units], u_rz.T)
+            from_later = d_given[step, : 2 * units] @ u_rz.T
             from_later.addcmul_(d_h, kept[step]).addcmul_(d_rh, r[step])
         d_rz, d_g = d_given.split([2 * units, units], 1)
-        return d_given, _times(before.T, d_rz), _times(rh.T, d_g), None
+        return d_given, before.T @ d_rz, rh.T @ d_g, None
 
 
 class Gru(nn.Module):
@@ -150,10 +114,11 @@ class Gru(nn.Module):
     def forward(self, x: Tensor, sentences: Sentences, e: Tensor | None = None, back: bool = False) -> Tensor:
         """The state at each token: (N, inputs) to (N, units). With `back` it reads from the end."""
         order, undo = sentences.backwards if back else sentences.forwards
-        given = linear(x.index_select(0, order), self.W, self.b)  # (N, 3 units)
+        given = functional.linear(x.index_select(0, order), self.W, self.b)  # (N, 3 units)
         if self.C is not None and e is not None:
-            given.add_(linear(e, self.C).index_select(0, sentences.owners[order]))
-        states: Tensor = _Recurrence.apply(given, self.U_rz, self.U, sentences.going)
+            given.add_(functional.linear(e, self.C).index_select(0, sentences.owners[order]))
+        recur: Callable[..., Tensor] = _Recurrence.apply
+        states = recur(given, self.U_rz, self.U, sentences.going)
         return states.index_select(0, undo)
 
 

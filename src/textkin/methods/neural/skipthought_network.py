@@ -23,10 +23,11 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.functional import linear
 
 from textkin.methods.dense import VectorSettings
 from textkin.methods.neural.base import NeuralSettings
-from textkin.methods.neural.skipthought_layers import Gru, Sentences, linear, softmax_sample, uniform
+from textkin.methods.neural.skipthought_layers import Gru, Sentences, softmax_sample, uniform
 from textkin.support.errors import TextkinError
 
 NEXT, PREVIOUS = 0, 1
@@ -42,7 +43,7 @@ _STATES_SHARE = 0.2
 class SkipThoughtSettings(VectorSettings, NeuralSettings):
     #: `bi` has half the units in each direction. `combine` is a `uni` and a `bi` model side by side.
     form: Literal["uni", "bi", "combine"] = "bi"
-    units: int = 512
+    units: int = 256
     decoder_units: int = 128
     pooling: Literal["max", "last"] = "max"
     #: Learn embeddings of this size from nothing, with no direct path. Left out: read word vectors.
@@ -60,7 +61,7 @@ class SkipThoughtSettings(VectorSettings, NeuralSettings):
     sentences: int | None = None
     minutes: float | None = None
     batch: int = 96
-    rate: float = 3e-3
+    rate: float = 4e-3
 
     def __post_init__(self) -> None:
         VectorSettings.__post_init__(self)

@@ -65,7 +65,8 @@ class WordMap:
 
     def lists(self, words: Sequence[str]) -> Flags:
         """Which words have a vector that is neither a stand-in nor composed of pieces."""
-        return np.logical_or.reduce([part.rows(words) >= 0 for part in self.source.sources])
+        listed: Flags = np.logical_or.reduce([part.rows(words) >= 0 for part in self.source.sources])
+        return listed
 
 
 def _vectors(source: WordInput, words: Sequence[str]) -> Floats:
@@ -112,7 +113,10 @@ class Lexicon:
         return replace(self, expansion=WordMap.fitted(source, words, self.start(words)))
 
     def arrays(self) -> dict[str, Array]:
-        arrays = {"words": np.frombuffer("\n".join(self.words).encode(), np.uint8), "counts": self.counts}
+        arrays: dict[str, Array] = {
+            "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
+            "counts": self.counts,
+        }
         for name, word_map in (("start", self.start), ("expansion", self.expansion)):
             if word_map is not None:
                 own = word_map.source.arrays() | {"matrix": word_map.matrix}
