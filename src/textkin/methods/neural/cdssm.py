@@ -1,0 +1,101 @@
+"""CDSSM, or CLSM: Shen, He, Gao, Deng and Mesnil, "A Latent Semantic Model with Convolutional-Pooling
+Structure for Information Retrieval", CIKM 2014.
+
+    l_t = [f_(t-d); ...; f_t; ...; f_(t+d)]      the trigram counts f of a window of words, padded at the ends
+    h_t = tanh(W_c l_t)                          convolution
+    v = max over t of h_t                        max pooling
+    y = tanh(W_s v)                              semantic layer
+
+The cosine and the loss are DSSM's. W_c l_t is a sum of one block of W_c for each place in the window, so each
+distinct word is multiplied once, by all the blocks, and the windows only add up the results.
+
+`paper=true` has a window of 3, 300 filters and 128 semantic units in two separate towers.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.neural.hashing import Hashed, HashingLayer, on
+from textkin.methods.neural.towers import TowerSettings, TwoTowers, pooled, tanh_layers
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.sparse import starts_of
+from textkin.support.threads import spans
+
+_WORDS_AT_ONCE = 16_384
+_NEIGHBOUR_SHARE = 0.3  # at first a window stands mostly for its middle word
+
+
+@dataclass(frozen=True)
+class CdssmSettings(TowerSettings):
+    window: int = 3
+    pooling: Literal["max", "mean", "both"] = "both"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("window", 1, 9)
+        if self.window % 2 == 0:
+            raise TextkinError(f"The setting window must be an odd number, not {self.window}.")
+
+
+class Convolution(nn.Module):
+    def __init__(self, settings: CdssmSettings) -> None:
+        super().__init__()
+        self.window, self.pooling = settings.window, settings.pooling
+        self.semantic = tanh_layers(settings)
+
+    def forward(self, texts: Hashed, first: HashingLayer) -> Tensor:
+        owners = np.repeat(np.arange(len(texts)), texts.lengths)
+        highest, sums, pieces = [], [], []
+        for start, end in spans(len(texts.units), _WORDS_AT_ONCE):
+            local = self._convolved(texts, np.arange(start, end), owners, first)  # (words, hidden)
+            present, starts = np.unique(owners[start:end], return_index=True)
+            pieces.append(present)
+            if self.pooling != "mean":
+                highest.append(pooled(local, starts, "max"))
+            if self.pooling != "max":
+                sums.append(pooled(local, starts, "sum"))
+        # A text that straddles two runs has a row in each.
+        starts = np.searchsorted(np.concatenate(pieces), np.arange(len(texts)))
+        parts = []
+        if highest:
+            parts.append(pooled(torch.cat(highest), starts, "max"))
+        if sums:
+            roots = on(first.weight.device, np.sqrt(texts.lengths, dtype=np.float32))
+            parts.append(pooled(torch.cat(sums), starts, "sum") / roots[:, None])
+        semantic: Tensor = self.semantic(torch.stack(parts).mean(dim=0))  # (texts, width)
+        return semantic
+
+    def _convolved(self, texts: Hashed, places: Ints, owners: Ints, first: HashingLayer) -> Tensor:
+        """h_t for these places in `texts.units`."""
+        device, slots = first.weight.device, np.arange(self.window)
+        around = places[:, None] + slots - self.window // 2  # (words, window)
+        inside = (around >= texts.starts[owners[places], None]) & (
+            around < texts.starts[owners[places] + 1, None]
+        )
+        words, numbers = np.unique(texts.units[around[inside]], return_inverse=True)
+        blocks = first(texts, words).view(len(words) * self.window, -1)  # (distinct words * window, hidden)
+        wanted = numbers * self.window + np.broadcast_to(slots, around.shape)[inside]
+        starts = starts_of(inside.sum(axis=1))[:-1]
+        return torch.tanh(
+            functional.embedding_bag(on(device, wanted), blocks, on(device, starts), mode="sum")
+        )
+
+
+class Cdssm(TwoTowers[CdssmSettings]):
+    name = "cdssm"
+    settings_type = CdssmSettings
+    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"pooling": "max", "width": 128, "batch": 1024}
+
+    def _first_layer_shares(self) -> Floats:
+        shares = np.full(self.settings.window, 1 if self.settings.paper else _NEIGHBOUR_SHARE, float)
+        shares[self.settings.window // 2] = 1
+        return np.repeat(shares, self.settings.hidden)
+
+    def _upper(self) -> Convolution:
+        return Convolution(self.settings)

@@ -1,0 +1,216 @@
+"""Word hashing (Huang et al., 2013, section 3.2), and the first layer of a network that reads it.
+
+A word is its letter trigrams, with a mark at each end: good is #go goo ood od#. A Chinese word is its
+characters and their pairs. Despite the name these form a vocabulary, and each has a row of the first layer.
+
+Departure: every feature, seen in training or not, has a pseudo-random starting row that its spelling decides.
+Training moves the rows of the commonest; all others keep theirs. So an unseen trigram still matches itself
+and no other, and an untrained network is a random projection of its input, which already compares spelling.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.lexical.frequencies import Frequencies, look_up
+from textkin.methods.lexical.tfidf import IDF_FORMULAS
+from textkin.support.arrays import Array, Flags, Floats, Ints
+from textkin.support.sparse import SparseRows, ranges, starts_of
+from textkin.support.threads import spans
+from textkin.text.features import Counts, Featuriser, Kind
+from textkin.text.tokens import words_of
+
+#: `counts` is the paper's. `weighted` adds each word's stem, and weighs by sublinear TF-IDF.
+Input = Literal["weighted", "counts"]
+
+_STEM_WEIGHT = 2.0
+_BACKGROUND_PRIOR = 100.0
+_USUAL_IDF = 6.0
+_FEATURES_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True)
+class Hashed:
+    """Texts as runs of units, which are words or whole texts, and each distinct unit as a bag of features."""
+
+    units: Ints
+    starts: Ints
+    bags: SparseRows
+    #: For each column of `bags`: the feature's hash, and its row among the trained ones, or -1.
+    hashes: Array
+    places: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    def take(self, texts: Ints) -> "Hashed":
+        lengths = self.lengths[texts]
+        return replace(self, units=self.units[ranges(self.starts[texts], lengths)], starts=starts_of(lengths))
+
+    def pieces(self, longest: int) -> tuple[Ints, Ints, Ints]:
+        """Cut the texts evenly: each piece's place in `units` and its length, and each text's first piece."""
+        counts = -(-self.lengths // longest)
+        owners, numbers = np.repeat(np.arange(len(self)), counts), ranges(np.zeros_like(counts), counts)
+        firsts = self.starts[owners] + numbers * self.lengths[owners] // counts[owners]
+        return firsts, np.diff(firsts, append=len(self.units)), starts_of(counts)[:-1]
+
+
+@dataclass(frozen=True)
+class WordHashing:
+    input: Input
+    frequencies: Frequencies
+    #: The sorted hashes of the features whose rows are trained.
+    trained: Array
+
+    @classmethod
+    def of(cls, keys: Sequence[str], input: Input, most: int, *, by_word: bool) -> "WordHashing":
+        """Choose the `most` features that occur in the most of these distinct texts."""
+        read = [" ".join(words_of(key)) for key in keys] if by_word else keys
+        frequencies = Frequencies.of(features_of(read, input), len(keys))
+        commonest = np.argsort(-frequencies.document_counts, kind="stable")[:most]
+        return cls(input, frequencies, np.sort(frequencies.hashes[commonest]))
+
+    def __call__(self, keys: Sequence[str], *, by_word: bool) -> Hashed:
+        if by_word:
+            numbers: defaultdict[str, int] = defaultdict(count().__next__)
+            runs = [[numbers[word] for word in words_of(key)] for key in keys]
+            units = np.array([number for run in runs for number in run], np.int64)
+            starts = starts_of(np.array([len(run) for run in runs], np.int64))
+            counts = features_of(list(numbers), self.input)
+        else:
+            units, starts = np.arange(len(keys)), np.arange(len(keys) + 1)
+            counts = features_of(keys, self.input)
+        bags = counts.rows if self.input == "counts" else self._weighted(counts, by_word)
+        return Hashed(units, starts, bags, counts.hashes, look_up(self.trained, counts.hashes))
+
+    def _weighted(self, counts: Counts, by_word: bool) -> SparseRows:
+        idf = self.frequencies.idf(counts.hashes, IDF_FORMULAS["smooth"], _BACKGROUND_PRIOR)
+        weights = idf * np.where(counts.kinds == Kind.STEM, _STEM_WEIGHT, 1)
+        bags = counts.rows.with_values((1 + np.log(counts.rows.values)) * weights[counts.rows.columns])
+        if not by_word:
+            return bags.unit()
+        # A word's length is then its rarity, whatever its number of letters.
+        return bags.with_values(bags.values / bags.per_entry(_USUAL_IDF * np.sqrt(bags.lengths)))
+
+
+def features_of(keys: Sequence[str], input: Input) -> Counts:
+    counts = Featuriser("recipe").count(keys)
+    if input == "weighted":
+        return counts
+    return replace(counts, rows=_only(counts.rows, (counts.kinds != Kind.STEM)[counts.rows.columns]))
+
+
+def collisions(words: Sequence[str], input: Input) -> list[list[str]]:
+    """The groups of these distinct words that word hashing cannot tell apart."""
+    bags = features_of(words, input).rows
+    groups: defaultdict[bytes, list[str]] = defaultdict(list)
+    for number, word in enumerate(words):
+        columns, counts = bags.row(number)
+        groups[columns.tobytes() + counts.tobytes()].append(word)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def starting_rows(hashes: Array, width: int, salt: int) -> Floats:
+    """Uniform in (-1, 1): the bytes of SplitMix64 from each hash. Saved models rely on these values."""
+    steps = np.arange(1, -(-width // 8) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (hashes ^ np.uint64(salt))[:, None] + steps
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    octets = (bits ^ (bits >> np.uint64(31))).astype("<u8").view(np.uint8)[:, :width]
+    rows: Floats = (octets - np.float32(127.5)) / np.float32(128)
+    return rows
+
+
+class HashingLayer(nn.Module):
+    """W x for sparse x. `limits` bounds each column's starting weights. `dropout` leaves out features."""
+
+    def __init__(self, trained: Array, limits: Floats, salt: int, dropout: float) -> None:
+        super().__init__()
+        self.limits, self.salt, self.dropout = limits.astype(np.float32), salt, dropout
+        self.weight = nn.Parameter(self._starting(trained))  # (trained features, width)
+        #: Whether the gradient holds only the rows that a batch used.
+        self.sparse = True
+
+    def forward(self, texts: Hashed, units: Ints) -> Tensor:
+        """The vector of each of these units: (units, width)."""
+        bags, device = texts.bags.take(units), self.weight.device
+        if self.training and self.dropout:
+            bags = _thinned(bags, self.dropout)
+        is_used, is_trained = np.bincount(bags.columns, minlength=bags.width) > 0, texts.places >= 0
+        used = np.concatenate([np.flatnonzero(is_used & is_trained), np.flatnonzero(is_used & ~is_trained)])
+        local = np.zeros(bags.width, np.int64)
+        local[used] = np.arange(len(used))
+        bags = replace(bags, columns=local[bags.columns])
+
+        total = self.weight.new_zeros(len(units), self.weight.shape[1])
+        for first, last in spans(len(used), _FEATURES_AT_ONCE):
+            part = (
+                bags
+                if last - first == len(used)
+                else _only(bags, (bags.columns >= first) & (bags.columns < last))
+            )
+            total = total + functional.embedding_bag(
+                on(device, part.columns - first),
+                self._rows(texts.places[used[first:last]], texts.hashes[used[first:last]]),
+                on(device, part.starts[:-1]),
+                mode="sum",
+                per_sample_weights=on(device, part.values),
+            )
+        return total
+
+    def _rows(self, places: Ints, hashes: Array) -> Tensor:
+        """The trained features come first."""
+        device = self.weight.device
+        rows = functional.embedding(on(device, places[places >= 0]), self.weight, sparse=self.sparse)
+        if len(rows) == len(places):
+            return rows
+        return torch.cat([rows, self._starting(hashes[len(rows) :]).to(device)])
+
+    def _starting(self, hashes: Array) -> Tensor:
+        return torch.from_numpy(starting_rows(hashes, len(self.limits), self.salt) * self.limits)
+
+
+class RowAdagrad(torch.optim.Optimizer):
+    """Adagrad for a sparse gradient, with one sum of squares a row: far less work and memory than Adam."""
+
+    def __init__(self, tables: Sequence[Tensor], rate: float) -> None:
+        super().__init__(tables, {"lr": rate})
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for table in group["params"]:
+                if table.grad is None:
+                    continue
+                gradient = table.grad.coalesce()
+                rows, values = gradient.indices()[0], gradient.values()
+                squares = self.state[table].setdefault("squares", table.new_zeros(len(table)))
+                squares[rows] += values.norm(dim=1).square() / table.shape[1]
+                table.index_add_(0, rows, values.mul_(-group["lr"] / (squares[rows, None].sqrt() + 1e-10)))
+
+
+def on(device: torch.device, array: Array) -> Tensor:
+    return torch.from_numpy(array).to(device)
+
+
+def _only(bags: SparseRows, kept: Flags) -> SparseRows:
+    return SparseRows(starts_of(kept)[bags.starts], bags.columns[kept], bags.values[kept], bags.width)
+
+
+def _thinned(bags: SparseRows, share: float) -> SparseRows:
+    """Without a random share of the entries, at the same expected length. No bag is left empty."""
+    kept = torch.rand(len(bags.values)).numpy() >= share
+    kept |= np.repeat(bags.row_sums(kept) == 0, bags.lengths)
+    thinned = _only(bags, kept)
+    return thinned.with_values(thinned.values / np.sqrt(1 - share))

@@ -1,0 +1,108 @@
+"""LSTM-DSSM: Palangi, Deng, Shen, Gao, He, Chen, Song and Ward, "Deep Sentence Embedding Using Long
+Short-Term Memory Networks: Analysis and Application to Information Retrieval", TASLP 2016.
+
+    i, f, o = sigmoid(W l_t + U y_(t-1) + b)          l_t: the trigram counts of word t
+    c_t = f * c_(t-1) + i * tanh(W l_t + U y_(t-1) + b)
+    y_t = o * tanh(c_t)                               the state after the last word stands for the text
+
+The cosine and the loss are DSSM's. `paper=true` has 96 cells in each of two separate towers, and SGD with
+Nesterov momentum and a clipped gradient. The default adds up the states after every word, which learns from
+far fewer pairs.
+
+Departures: there are no peephole connections. W is a product of two matrices, through `word_width` numbers,
+which at four times the cells loses nothing. An LSTM forgets, so a long text is read in pieces and summed.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.neural.batching import within_budget
+from textkin.methods.neural.hashing import Hashed, HashingLayer, on
+from textkin.methods.neural.towers import TowerSettings, TwoTowers, pooled, tanh_layers
+from textkin.support.arrays import Floats, Ints
+
+_LONGEST_PIECE = 64
+_PADDED_WORDS_AT_ONCE = 1536  # few enough that pieces read together are of like length
+_PIECES_AT_ONCE = 1024
+_MOMENTUM, _CLIP = 0.9, 1.0
+
+
+@dataclass(frozen=True)
+class LstmDssmSettings(TowerSettings):
+    #: The number of cells.
+    hidden: int = 128
+    layers: int = 0
+    width: int = 128
+    word_width: int = 128
+    pooling: Literal["last", "mean"] = "mean"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_range("word_width", 2, 4096)
+
+
+class Recurrence(nn.Module):
+    def __init__(self, settings: LstmDssmSettings) -> None:
+        super().__init__()
+        self.pooling, cells = settings.pooling, settings.hidden
+        self.lstm = nn.LSTM(settings.word_width, cells, batch_first=True)
+        self.layers = tanh_layers(settings)
+        if not settings.paper:
+            # The cell input (torch's third block) then keeps the angles between words, and has no offset.
+            weights = dict(self.lstm.named_parameters())
+            nn.init.orthogonal_(weights["weight_ih_l0"][2 * cells : 3 * cells])
+            nn.init.zeros_(weights["bias_ih_l0"])
+            nn.init.zeros_(weights["bias_hh_l0"])
+
+    def forward(self, texts: Hashed, first: HashingLayer) -> Tensor:
+        device = first.weight.device
+        starts, lengths, first_pieces = texts.pieces(_LONGEST_PIECE)
+        pieces = [
+            self._read(texts, starts[at : at + _PIECES_AT_ONCE], lengths[at : at + _PIECES_AT_ONCE], first)
+            for at in range(0, len(starts), _PIECES_AT_ONCE)
+        ]
+        counts = np.diff(first_pieces, append=len(starts)) if self.pooling == "last" else texts.lengths
+        roots = on(device, np.sqrt(counts, dtype=np.float32))
+        embedding: Tensor = self.layers(pooled(torch.cat(pieces), first_pieces, "sum") / roots[:, None])
+        return embedding
+
+    def _read(self, texts: Hashed, starts: Ints, lengths: Ints, first: HashingLayer) -> Tensor:
+        """For pieces that follow one another, the last state or the sum of the states: (pieces, cells)."""
+        device = first.weight.device
+        words, numbers = np.unique(texts.units[starts[0] : starts[-1] + lengths[-1]], return_inverse=True)
+        groups = list(within_budget(lengths, _PADDED_WORDS_AT_ONCE))
+        steps = [np.arange(lengths[group[0]]) for group in groups]
+        # Padding repeats the last word. It comes after the states that are used, so it cannot reach them.
+        grids = [
+            numbers[starts[group, None] - starts[0] + np.minimum(step, lengths[group, None] - 1)]
+            for group, step in zip(groups, steps, strict=True)
+        ]
+        inputs = functional.embedding(on(device, np.concatenate(grids, axis=None)), first(texts, words))
+        read = []
+        for group, step, flat in zip(groups, steps, inputs.split([grid.size for grid in grids]), strict=True):
+            states, _ = self.lstm(flat.view(len(group), len(step), -1))  # (pieces, words, cells)
+            last = lengths[group, None] - 1
+            used = step == last if self.pooling == "last" else step <= last
+            read.append((states * on(device, used.astype(np.float32))[:, :, None]).sum(dim=1))
+        return torch.cat(read).index_select(0, on(device, np.argsort(np.concatenate(groups))))
+
+
+class LstmDssm(TwoTowers[LstmDssmSettings]):
+    name = "lstm-dssm"
+    settings_type = LstmDssmSettings
+    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"hidden": 96, "word_width": 384, "pooling": "last"}
+
+    def _first_layer_shares(self) -> Floats:
+        return np.ones(self.settings.word_width)
+
+    def _upper(self) -> Recurrence:
+        return Recurrence(self.settings)
+
+    def _papers_optimiser(self) -> tuple[torch.optim.Optimizer, float | None]:
+        parameters = self.network.parameters()
+        return torch.optim.SGD(parameters, self.settings.rate, momentum=_MOMENTUM, nesterov=True), _CLIP

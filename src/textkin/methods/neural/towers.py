@@ -1,0 +1,268 @@
+"""What DSSM, CDSSM and LSTM-DSSM share: a tower for queries and one for documents, compared by cosine.
+
+A tower is a `HashingLayer` under a paper's own layers. Two towers start from the same weights.
+"""
+
+import copy
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textkin.methods.base import Role, State, Thresholds
+from textkin.methods.dense import DenseMethod, VectorSettings
+from textkin.methods.examples import Examples
+from textkin.methods.lexical.frequencies import Frequencies
+from textkin.methods.neural.base import Neural, NeuralSettings, scoring
+from textkin.methods.neural.hashing import (
+    Hashed,
+    HashingLayer,
+    Input,
+    RowAdagrad,
+    WordHashing,
+    collisions,
+    on,
+)
+from textkin.methods.neural.lesson import Lesson, Schedule
+from textkin.methods.neural.rivals import Draw, Pairs, rivals_for, softmax_loss
+from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note
+from textkin.support.progress import progress
+from textkin.support.threads import spans
+from textkin.text.tokens import keys_of, words_of
+
+FORMAT = 1
+#: `heads` share the first layer, which holds nearly all the weights, and nothing above it.
+Sharing = Literal["shared", "heads", "separate"]
+
+_WEIGHTED_LIMIT = 0.5  # a weighted input has a length of about 1, which this keeps in tanh's working range
+_UPPER_RATE = 0.003  # Adam's rate for the upper layers, as a share of the first layer's
+_TEXTS_AT_ONCE = 4096
+_UNTRAINED_WORTH_TELLING = 0.5
+_COLLISIONS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class TowerSettings(NeuralSettings, VectorSettings):
+    epochs: int = 20
+    batch: int = 256
+    rate: float = 0.1
+    #: `auto` is `heads` for queries and documents, and `shared` for two texts of one kind.
+    towers: Literal["auto", "shared", "heads", "separate"] = "auto"
+    input: Input = "weighted"
+    #: How many features, commonest first, have a trained row.
+    vocabulary: int = 20_000
+    #: The share of its features that a text or word loses in each training step.
+    dropout: float = 0.4
+    gamma: float = 10.0
+    #: Sampled for each true pair; 0 takes them from the batch.
+    negatives: int = 0
+    hidden: int = 300
+    #: Fully connected layers on top. The last has `width` units and the others `hidden`.
+    layers: int = 1
+    width: int = 300
+
+    def __post_init__(self) -> None:
+        NeuralSettings.__post_init__(self)
+        VectorSettings.__post_init__(self)
+        self.check_range("vocabulary", 1)
+        self.check_range("dropout", 0, 0.95)
+        self.check_range("gamma", 0.01, 1000)
+        self.check_range("negatives", 0, 1000)
+        self.check_range("layers", 0, 20)
+        for name in ("hidden", "width"):
+            self.check_range(name, 2, 4096)
+
+
+TowerSettingsType = TypeVar("TowerSettingsType", bound=TowerSettings)
+
+
+def tanh_layers(settings: TowerSettings) -> nn.Sequential:
+    """l = tanh(W l + b), layer after layer. W starts as the papers' uniform draw, or else as the identity."""
+    stack = nn.Sequential()
+    for number in range(1, settings.layers + 1):
+        layer = nn.Linear(settings.hidden, settings.width if number == settings.layers else settings.hidden)
+        (nn.init.xavier_uniform_ if settings.paper else nn.init.eye_)(layer.weight)
+        nn.init.zeros_(layer.bias)
+        stack.extend([layer, nn.Tanh()])
+    return stack
+
+
+class Towers(nn.Module):
+    """An upper part takes the texts and their first layer, and gives a vector for each text."""
+
+    def __init__(self, first: HashingLayer, upper: nn.Module, sharing: Sharing) -> None:
+        super().__init__()
+        self.firsts = nn.ModuleList([first, copy.deepcopy(first)] if sharing == "separate" else [first])
+        self.uppers = nn.ModuleList([upper] if sharing == "shared" else [upper, copy.deepcopy(upper)])
+
+    def forward(self, texts: Hashed, role: Role) -> Tensor:
+        """Unit vectors: (texts, width)."""
+        side = 0 if role == "query" else -1
+        return functional.normalize(self.uppers[side](texts, self.firsts[side]), dim=1)
+
+    def cosines(self, texts: Hashed, queries: Ints, documents: Ints) -> Tensor:
+        """R(Q, D) for each query and each document, given by their numbers among the texts."""
+        if len(self.uppers) == 1:
+            both = self(texts.take(np.concatenate([queries, documents])), "query")
+            grid: Tensor = both[: len(queries)] @ both[len(queries) :].T
+        else:
+            grid = self(texts.take(queries), "query") @ self(texts.take(documents), "document").T
+        return grid
+
+
+class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType]):
+    """A paper's method gives `_upper`, and `_first_layer_shares` if that layer is not `hidden` wide."""
+
+    thresholds = Thresholds(match=0.7, one_to_one=0.5, dedupe=0.8, same=0.7, related=0.4)
+    #: Whether it reads a text word by word, and not as one bag.
+    by_word: ClassVar[bool] = True
+    #: What the three papers have in common.
+    PAPER: ClassVar[dict[str, Any]] = {
+        "towers": "separate",
+        "input": "counts",
+        "vocabulary": 30_000,
+        "dropout": 0.0,
+        "negatives": 4,
+    }
+
+    hashing: WordHashing
+    sharing: Sharing
+    #: The training texts' distinct `words` and `features`, how many words are `lost` to collisions, and
+    #: the first `examples`.
+    collisions: dict[str, Any]
+    _salt: int
+
+    @abstractmethod
+    def _upper(self) -> nn.Module:
+        """The layers above word hashing."""
+
+    def _first_layer_shares(self) -> Floats:
+        """For each output of the first layer, how large its weights start, 1 being usual."""
+        return np.ones(self.settings.hidden)
+
+    def _papers_optimiser(self) -> tuple[torch.optim.Optimizer, float | None]:
+        """With the bound on the gradient's norm, if any."""
+        return torch.optim.SGD(self.network.parameters(), self.settings.rate), None
+
+    def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
+        settings = self.settings
+        keys = list(dict.fromkeys(keys_of(list(dict.fromkeys([*examples.a, *examples.corpus])))))
+        self.hashing = WordHashing.of(keys, settings.input, settings.vocabulary, by_word=self.by_word)
+        self._share("heads" if examples.searching else "shared")
+        self._salt = int(torch.randint(2**53, ()))
+
+        words = list(dict.fromkeys(word for key in keys for word in words_of(key)))
+        groups, features = collisions(words, settings.input), len(self.hashing.frequencies.hashes)
+        lost = sum(len(group) - 1 for group in groups)
+        kept = groups[:_COLLISIONS_KEPT]
+        self.collisions = {"words": len(words), "features": features, "lost": lost, "examples": kept}
+        example = (
+            f" ({lost / len(words):.4%}), such as {' = '.join(w[:40] for w in kept[0][:3])}" if kept else ""
+        )
+        note(
+            f"Word hashing: {counted(len(words), 'distinct word')}, {counted(features, 'feature')}, "
+            f"{counted(lost, 'collision')}{example}."
+        )
+
+    def _share(self, unless_set: Sharing) -> None:
+        self.sharing = unless_set if self.settings.towers == "auto" else self.settings.towers
+        self.symmetric = self.sharing == "shared"
+
+    def _build(self) -> Towers:
+        trained, shares = self.hashing.trained, self._first_layer_shares()
+        papers_limit = math.sqrt(6 / (len(trained) + len(shares)))
+        limit = papers_limit if self.settings.input == "counts" else _WEIGHTED_LIMIT
+        first = HashingLayer(trained, limit * shares, self._salt, self.settings.dropout)
+        return Towers(first, self._upper(), self.sharing)
+
+    def _lesson(self, examples: Examples) -> Lesson[Draw]:
+        settings, pairs = self.settings, Pairs(examples)
+        rivals = rivals_for(pairs, settings.batch, settings.negatives)
+        texts = self.hashing(pairs.keys, by_word=self.by_word)
+        if fixed := len(np.unique(texts.bags.columns[texts.places[texts.bags.columns] < 0])):
+            note(
+                f"Training moves the rows of {counted(len(self.hashing.trained), 'feature')} (the setting "
+                f"vocabulary). The other {fixed:,} keep their starting rows, and so match by spelling."
+            )
+
+        def loss(draw: Draw) -> Tensor:
+            contest = rivals.contest(draw)
+            cosines = self.network.cosines(texts, contest.queries, contest.documents)
+            return softmax_loss(cosines, contest, settings.gamma)
+
+        optimisers, clip = self._optimisers()
+        schedule = Schedule(settings.epochs, patience=settings.patience, clip=clip)
+        return Lesson(self.network, optimisers, rivals.epoch, loss, schedule, lambda: self)
+
+    def _optimisers(self) -> tuple[list[torch.optim.Optimizer], float | None]:
+        if self.settings.paper:
+            optimiser, clip = self._papers_optimiser()
+            for first in self.network.modules():
+                if isinstance(first, HashingLayer):
+                    first.sparse = clip is None  # torch cannot clip a sparse gradient
+            return [optimiser], clip
+        rate, upper = self.settings.rate, list(self.network.uppers.parameters())
+        for_tables = RowAdagrad(list(self.network.firsts.parameters()), rate)
+        return [for_tables, *([torch.optim.Adam(upper, rate * _UPPER_RATE)] if upper else [])], None
+
+    def _roles_differ(self) -> bool:
+        return not self.symmetric
+
+    def _encode(self, texts: list[str], role: Role) -> Floats:
+        width = self.settings.width if self.settings.layers else self.settings.hidden
+        vectors = np.zeros((len(texts), width), np.float32)
+        untrained = features = 0
+        with scoring(), progress("Encoding", len(texts)) as advance:
+            for first, last in spans(len(texts), _TEXTS_AT_ONCE):
+                hashed = self.hashing(texts[first:last], by_word=self.by_word)
+                vectors[first:last] = self.network(hashed, role).cpu().numpy()
+                untrained += int(np.count_nonzero(hashed.places[hashed.bags.columns] < 0))
+                features += len(hashed.bags.columns)
+                advance(last - first)
+        if untrained > _UNTRAINED_WORTH_TELLING * features:
+            note(
+                f"This {self.name} model was not trained on {untrained / features:.0%} of the trigrams and "
+                "characters in these texts. Those match by spelling alone."
+            )
+        return vectors
+
+    def _extras(self) -> State:
+        counted_in = self.hashing.frequencies.as_state()
+        values = {
+            "format": FORMAT,
+            "towers": self.sharing,
+            "input": self.hashing.input,
+            "salt": self._salt,
+            "collisions": self.collisions,
+            "frequencies": counted_in.values,
+        }
+        return State(values, counted_in.arrays | {"trained": self.hashing.trained})
+
+    def _restore_extras(self, state: State) -> None:
+        values = state.values
+        if values["format"] > FORMAT:
+            raise TextkinError(
+                f"This {self.name} model has format {values['format']}, and this textkin reads up to format "
+                f"{FORMAT}. Upgrade textkin."
+            )
+        if values["input"] != self.settings.input:
+            raise TextkinError(f"This {self.name} model was trained with input={values['input']}. Keep that.")
+        frequencies = Frequencies.from_state(State(values["frequencies"], state.arrays))
+        self.hashing = WordHashing(values["input"], frequencies, state.arrays["trained"])
+        self._salt, self.collisions = values["salt"], values["collisions"]
+        self._share(values["towers"])
+
+
+def pooled(vectors: Tensor, starts: Ints, mode: Literal["max", "sum"]) -> Tensor:
+    """Pool each run of rows, given where the runs start. Nothing is padded, so there is nothing to mask."""
+    rows = torch.arange(len(vectors), device=vectors.device)
+    return functional.embedding_bag(rows, vectors, on(vectors.device, starts), mode=mode)
