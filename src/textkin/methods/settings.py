@@ -74,7 +74,7 @@ def fill(kind: type[SettingsType], given: Mapping[str, Any], method: str) -> Set
 
 def _convert(value: Any, annotation: Any, label: str) -> Any:
     if get_origin(annotation) in (Union, UnionType):
-        if value is None or value == "none":
+        if value is None or value in ("none", "None"):  # `join_spec` writes the second
             return None
         annotation = next(option for option in get_args(annotation) if option is not NoneType)
     if choices := choices_of(annotation):
