@@ -167,7 +167,7 @@ class PerDimension(nn.Module):
     def _read(self, line: Line, weight: Tensor, windows: Windows) -> tuple[Tensor, Tensor]:
         words = line.table[line.tensor(line.rows[windows.places])]  # (G, S, ws, D)
         if self.width == 1:  # the winner has the least or the greatest number
-            words = torch.stack([words.amin(dim=1), words.amax(dim=1)], dim=1)
+            words = torch.stack([-_maxima(-words[:, :, 0])[0], _maxima(words[:, :, 0])[0]], dim=1)[:, :, None]
         (stretches, steps, width, dimensions), filters = words.shape, weight.shape[2]
         numbers = words.permute(3, 0, 1, 2).contiguous()  # (D, G, S, ws)
         at_once, found = max(_RESPONSES_AT_ONCE // (stretches * steps * filters), 1), []
@@ -188,7 +188,7 @@ def whole_text(line: Line, values: Tensor, rows: Ints) -> Tensor:
     def read(windows: Windows) -> tuple[Tensor, Tensor]:
         words = values[line.tensor(rows[windows.places[:, :, 0]])]  # (G, S, D)
         means = line.tensor(windows.shares)[:, None] @ words
-        return torch.cat([words.amax(dim=1), -words.amin(dim=1)], dim=1), means[:, 0]
+        return _maxima(torch.cat([words, -words], dim=2))[0], means[:, 0]
 
     maxima, means = line.pooled(read, 1)
     highest, negated_lowest = maxima.chunk(2, dim=1)
@@ -223,7 +223,7 @@ class MultiPerspective(nn.Module):
             if settings.per_dimension
         )
         with torch.no_grad():  # count the features on a pair of one word each
-            word = [np.ones(1, np.int64)]
+            word: list[Ints] = [np.ones(1, np.int64)]
             count = self.features(*self.encode(torch.ones(2, dimensions), word, word, None)).shape[1]
         self.hidden = nn.Linear(count, settings.hidden)
         self.output = nn.Linear(settings.hidden, classes)
