@@ -105,7 +105,7 @@ def test_a_decoder_is_a_distribution_over_common_and_rare_words(model):
     with torch.no_grad():
         e = model._thoughts([context], words)[0]
         every = Sentences(np.arange(count), np.ones(count, int), CPU)
-        chances = network.decode(every, e, NEXT, words, network.direct(e, NEXT, words, every.tokens)).exp()
+        chances = network.decode(every, e, NEXT, words, network.direct(e, NEXT, words)).exp()
     assert count > network.rare + 5
     assert float(chances.sum()) == pytest.approx(1, abs=1e-5)
 

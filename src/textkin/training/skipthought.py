@@ -103,7 +103,10 @@ def train_skipthought(request: Request) -> SkipThought:
 
     def dev_figure() -> float:
         parts = [np.arange(*span) for span in spans(len(dev_middles), size)]
-        return -sum(len(part) * dev.loss(network, part, words).item() for part in parts) / len(dev_middles)
+        with seeded(request.seed):  # every round is judged on the same sample of the softmax
+            return -sum(len(part) * dev.loss(network, part, words).item() for part in parts) / len(
+                dev_middles
+            )
 
     schedule = Schedule(
         rounds,
@@ -130,7 +133,9 @@ def train_skipthought(request: Request) -> SkipThought:
         method._expand(source)
     read = int(reading.read)
     perplexity = math.exp(min(-history.dev_figures[history.kept_epoch - 1], 700))
-    note(f"Kept round {history.kept_epoch}, after {read:,} sentences. Dev perplexity {perplexity:.1f}.")
+    note(
+        f"Kept round {history.kept_epoch}, after {read:,} sentences. Dev perplexity: about {perplexity:.1f}."
+    )
     method.fitted = True
     method.training = {
         "sentences": len(documents.owners),

@@ -85,7 +85,7 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
         for (model, own), thoughts in models:
             thoughts = torch.cat([torch.zeros_like(thoughts[:1]), thoughts])
             for first, last in spans(len(thoughts), 32):
-                direct = model.direct(thoughts[first:last], side, own, batches[0][1].tokens)
+                direct = model.direct(thoughts[first:last], side, own)
                 for at, e in enumerate(thoughts[first:last].split(1)):
                     one = direct and direct._replace(common=direct.common[[at]], rare=direct.rare[[at]])
                     for places, batch in batches:

@@ -161,26 +161,34 @@ class Model(nn.Module):
         states, total = map(functional.normalize, e.tensor_split([self.settings.units], 1))
         return torch.cat([_STATES_SHARE**0.5 * states, (1 - _STATES_SHARE) ** 0.5 * total], 1)
 
-    def direct(self, e: Tensor, side: int, words: Words, present: Tensor) -> Direct | None:
-        """`present` are the tokens of the batch, which a sampled softmax must hold."""
+    def direct(self, e: Tensor, side: int, words: Words, present: Tensor | None = None) -> Direct | None:
+        """Given the tokens `present` in a batch, it samples the rare words; else it takes them all."""
         if not self.tied:
             return None
-        rare, weights = self._sample(words.log_shares[self.rare :], present[present >= self.rare] - self.rare)
-        rare = rare + self.rare
-        tokens = torch.cat([torch.arange(self.rare, device=e.device), rare])
-        v, rarity = words.directions.index_select(0, tokens), words.rarity[tokens]
+        v, rarity, priors = words.directions, words.rarity, words.log_shares[self.rare :]
+        rare = torch.arange(self.rare, len(v), device=e.device)
+        if present is not None:
+            taken, weights = softmax_sample(
+                priors, present[present >= self.rare] - self.rare, self.settings.samples
+            )
+            rare, priors = rare[taken], priors[taken] + weights
+            tokens = torch.cat([torch.arange(self.rare, device=e.device), rare])
+            v, rarity = v.index_select(0, tokens), rarity[tokens]
         c = linear(e[:, self.settings.units :] / _SUM_GAIN, v)  # (B, common + R)
         k1, k2 = _TIE_GAIN * (self.k[:, :1] + self.k[:, 1:] * rarity)
-        logits = linear(linear(e, self.P[side]), torch.cat([v, _RARITY_GAIN * rarity[:, None]], 1))
-        common, others = (logits + c * (k1 + k2 * c.relu())).tensor_split([self.rare], 1)
-        others = (others + (words.log_shares[rare] + weights)).log_softmax(1)
-        return Direct(functional.pad(common, (0, 1)), others, rare)
-
-    def _sample(self, log_counts: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-        return softmax_sample(log_counts, present, self.settings.samples if self.training else 0)
+        q = linear(e, self.P[side])  # (B, D + 1), where the last number leans towards rare or common words
+        logits = linear(q[:, :-1], v) + q[:, -1:] * (_RARITY_GAIN * rarity) + c * (k1 + k2 * c.relu())
+        common, others = logits.tensor_split([self.rare], 1)
+        return Direct(functional.pad(common, (0, 1)), (others + priors).log_softmax(1), rare)
 
     def decode(
-        self, sentences: Sentences, e: Tensor, side: int, words: Words, direct: Direct | None
+        self,
+        sentences: Sentences,
+        e: Tensor,
+        side: int,
+        words: Words,
+        direct: Direct | None,
+        samples: int = 0,
     ) -> Tensor:
         """ln P(sentence | e), as (B,). `e` and `direct` have a row for each sentence, or one for all."""
         tokens, owners = sentences.tokens, sentences.owners
@@ -189,7 +197,7 @@ class Model(nn.Module):
         )  # the word before, or zeros
         h = self.decoders[side](x, sentences, e.expand(len(sentences), -1))  # (N, decoder units)
         targets = tokens.clamp(max=self.rare)
-        taken, weights = self._sample(self.b.detach(), targets)
+        taken, weights = softmax_sample(self.b.detach(), targets, samples)
         logits = linear(h, self.V.index_select(0, taken), self.b[taken] + weights)  # (N, S)
         if direct is not None:
             rows = owners if len(e) > 1 else owners[:1]
@@ -203,7 +211,7 @@ class Model(nn.Module):
         return totals.index_add(0, owners[at], which)
 
     def log_likelihood(self, middle: Sentences, neighbours: list[Sentences], words: Words) -> Tensor:
-        """Of the next and the previous sentences together. In training some lose their context."""
+        """Of both neighbours, by sampled softmaxes. In training some of them lose their context."""
         thoughts, total = self.encode(middle, words), words.log_shares.new_zeros(())
         for side, sentences in enumerate(neighbours):
             e = (
@@ -212,7 +220,7 @@ class Model(nn.Module):
                 else thoughts
             )
             direct = self.direct(e, side, words, torch.cat([middle.tokens, sentences.tokens]))
-            total = total + self.decode(sentences, e, side, words, direct).sum()
+            total = total + self.decode(sentences, e, side, words, direct, self.settings.samples).sum()
         return total
 
 
