@@ -13,7 +13,7 @@ distinct word is multiplied once, by all the blocks, and the windows only add up
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -34,7 +34,6 @@ _NEIGHBOUR_SHARE = 0.3  # at first a window stands mostly for its middle word
 @dataclass(frozen=True)
 class CdssmSettings(TowerSettings):
     window: int = 3
-    pooling: Literal["max", "mean", "both"] = "both"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,33 +45,26 @@ class CdssmSettings(TowerSettings):
 class Convolution(nn.Module):
     def __init__(self, settings: CdssmSettings) -> None:
         super().__init__()
-        self.window, self.pooling = settings.window, settings.pooling
+        self.window = settings.window
         self.semantic = tanh_layers(settings)
 
     def forward(self, texts: Hashed, first: HashingLayer) -> Tensor:
         owners = np.repeat(np.arange(len(texts)), texts.lengths)
-        highest, sums, pieces = [], [], []
+        highest, pooled_for = [], []
         for start, end in spans(len(texts.units), _WORDS_AT_ONCE):
             local = self._convolved(texts, np.arange(start, end), owners, first)  # (words, hidden)
             present, starts = np.unique(owners[start:end], return_index=True)
-            pieces.append(present)
-            if self.pooling != "mean":
-                highest.append(pooled(local, starts, "max"))
-            if self.pooling != "max":
-                sums.append(pooled(local, starts, "sum"))
-        # A text that straddles two runs has a row in each.
-        starts = np.searchsorted(np.concatenate(pieces), np.arange(len(texts)))
-        parts = []
-        if highest:
-            parts.append(pooled(torch.cat(highest), starts, "max"))
-        if sums:
-            roots = on(first.weight.device, np.sqrt(texts.lengths, dtype=np.float32))
-            parts.append(pooled(torch.cat(sums), starts, "sum") / roots[:, None])
-        semantic: Tensor = self.semantic(torch.stack(parts).mean(dim=0))  # (texts, width)
+            highest.append(pooled(local, starts, "max"))
+            pooled_for.append(present)
+        # A text that straddles two runs of words has a row from each.
+        starts = np.searchsorted(np.concatenate(pooled_for), np.arange(len(texts)))
+        # tanh rises, so it can wait until after the maximum.
+        salient = torch.tanh(pooled(torch.cat(highest), starts, "max"))  # (texts, hidden)
+        semantic: Tensor = self.semantic(salient)  # (texts, width)
         return semantic
 
     def _convolved(self, texts: Hashed, places: Ints, owners: Ints, first: HashingLayer) -> Tensor:
-        """h_t for these places in `texts.units`."""
+        """W_c l_t for these places in `texts.units`."""
         device, slots = first.weight.device, np.arange(self.window)
         around = places[:, None] + slots - self.window // 2  # (words, window)
         inside = (around >= texts.starts[owners[places], None]) & (
@@ -82,15 +74,13 @@ class Convolution(nn.Module):
         blocks = first(texts, words).view(len(words) * self.window, -1)  # (distinct words * window, hidden)
         wanted = numbers * self.window + np.broadcast_to(slots, around.shape)[inside]
         starts = starts_of(inside.sum(axis=1))[:-1]
-        return torch.tanh(
-            functional.embedding_bag(on(device, wanted), blocks, on(device, starts), mode="sum")
-        )
+        return functional.embedding_bag(on(device, wanted), blocks, on(device, starts), mode="sum")
 
 
 class Cdssm(TwoTowers[CdssmSettings]):
     name = "cdssm"
     settings_type = CdssmSettings
-    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"pooling": "max", "width": 128, "batch": 1024}
+    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"width": 128, "batch": 1024}
 
     def _first_layer_shares(self) -> Floats:
         shares = np.full(self.settings.window, 1 if self.settings.paper else _NEIGHBOUR_SHARE, float)

@@ -1,0 +1,201 @@
+"""Word hashing, the loss and the choice of rivals, which the three DSSM models share."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import textkin
+from textkin.methods.examples import Examples
+from textkin.methods.neural import hashing
+from textkin.methods.neural.hashing import HashingLayer, RowAdagrad, WordHashing, collisions, features_of
+from textkin.methods.neural.rivals import Contest, Pairs, rivals_for, softmax_loss
+from textkin.text.features import Kind, feature_hash
+
+
+def counts_of(word):
+    counts = features_of([word], "counts")
+    columns, values = counts.rows.row(0)
+    return dict(zip(counts.hashes[columns].tolist(), values.tolist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("word", "trigrams"),
+    [
+        ("good", {"#go": 1, "goo": 1, "ood": 1, "od#": 1}),
+        ("a", {"#a#": 1}),
+        ("banana", {"#ba": 1, "ban": 1, "ana": 2, "nan": 1, "na#": 1}),
+    ],
+)
+def test_a_word_is_its_letter_trigrams(word, trigrams):
+    assert counts_of(word) == {
+        feature_hash(Kind.TRIGRAM, t.replace("#", " ")): n for t, n in trigrams.items()
+    }
+
+
+def test_chinese_is_its_characters_and_their_pairs():
+    characters = [feature_hash(Kind.CHARACTER, character) for character in "银行卡"]
+    pairs = [feature_hash(Kind.CHARACTER_PAIR, pair) for pair in ("银行", "行卡")]
+    assert counts_of("银行卡") == dict.fromkeys(characters + pairs, 1)
+
+
+def test_the_cosine_of_good_and_goods():
+    good, goods = counts_of("good"), counts_of("goods")
+    assert len(good.keys() & goods.keys()) / np.sqrt(len(good) * len(goods)) == pytest.approx(0.670820)
+
+
+def test_trigrams_collide_and_stems_part_them():
+    words = ["reregister", "intended", "registerer", "indented", "银行", "行银"]
+    assert collisions(words, "counts") == [["reregister", "registerer"]]
+    assert collisions(words, "weighted") == []
+
+
+def test_starting_rows_are_fixed_for_saved_models():
+    # The first output of SplitMix64 from the seed 0 is 0xE220A8397B1DCDAF.
+    row = hashing.starting_rows(np.array([5], np.uint64), 8, salt=5)[0]
+    assert bytes((row * 128 + 127.5).astype(np.uint8)).hex() == "afcd1d7b39a820e2"
+
+
+@pytest.mark.parametrize("at_once", [3, 1000])
+def test_the_layer_is_a_plain_product_with_trained_and_starting_rows(at_once, monkeypatch):
+    monkeypatch.setattr(hashing, "_FEATURES_AT_ONCE", at_once)
+    vocabulary = WordHashing.of(["good food", "good 银行"], "weighted", 6, by_word=False)
+    layer = HashingLayer(vocabulary.trained, np.full(10, 0.5), salt=1, dropout=0.5).eval()
+    torch.nn.init.constant_(layer.weight, 2)
+    texts = vocabulary(["good mood", "行银", "good"], by_word=False)
+    rows = np.where(texts.places[:, None] >= 0, 2, 0.5 * hashing.starting_rows(texts.hashes, 10, 1))
+    expected = [values @ rows[columns] for columns, values in map(texts.bags.row, range(3))]
+    assert layer(texts, texts.units).detach().numpy() == pytest.approx(np.array(expected), abs=1e-5)
+    assert len(vocabulary.trained) == 6
+    assert set(counts_of("good")) <= set(vocabulary.trained.tolist())
+
+
+def test_dropout_never_empties_a_text():
+    vocabulary = WordHashing.of(["a", "猫"], "counts", 10, by_word=False)
+    texts = vocabulary(["a", "猫"] * 20, by_word=False)
+    layer = HashingLayer(vocabulary.trained, np.ones(4), salt=0, dropout=0.9)
+    assert layer(texts, texts.units).any(dim=1).all()
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=5), st.integers(1, 8))
+def test_pieces_cover_each_text_evenly(lengths, longest):
+    keys = [" ".join(["word"] * length) for length in lengths]
+    texts = WordHashing.of(keys, "counts", 10, by_word=True)(keys, by_word=True)
+    starts, sizes, firsts = texts.pieces(longest)
+    assert starts.tolist() == (np.cumsum(sizes) - sizes).tolist()
+    for length, own in zip(lengths, np.split(sizes, firsts[1:]), strict=True):
+        assert own.sum() == length
+        assert max(own.max() - 1, 1) <= own.min() <= own.max() <= longest
+
+
+def test_row_adagrad_is_adagrad_on_one_column():
+    ours, theirs = (torch.nn.Parameter(torch.arange(1.0, 5)[:, None]) for _ in range(2))
+    for table, optimiser in ((ours, RowAdagrad([ours], 0.1)), (theirs, torch.optim.Adagrad([theirs], 0.1))):
+        for rows in ([0, 1, 1], [1, 2]):
+            optimiser.zero_grad()
+            torch.nn.functional.embedding(
+                torch.tensor(rows), table, sparse=table is ours
+            ).square().sum().backward()
+            optimiser.step()
+    assert torch.allclose(ours, theirs)
+    assert (ours[:, 0] != torch.arange(1.0, 5)).tolist() == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("cosines", "gamma", "loss"),
+    [([0.8, 0.5, 0.3, 0.1, -0.2], 10, 0.055891), ([1.0, -1, -1, -1, -1], 1, 0.432653)],
+)
+def test_the_papers_loss(cosines, gamma, loss):
+    first = np.zeros(1, np.int64)
+    contest = Contest(first, np.arange(5), first, first, np.ones(1), np.array([[0, 1, 1, 1, 1]]))
+    assert softmax_loss(torch.tensor([cosines]), contest, gamma).item() == pytest.approx(loss, abs=1e-6)
+
+
+def test_a_pair_with_no_rival_has_no_loss_and_a_finite_gradient():
+    first, cosines = np.zeros(1, np.int64), torch.ones(1, 1, requires_grad=True)
+    contest = Contest(first, first, first, first, np.ones(1), np.zeros((1, 1)), np.zeros((1, 1)))
+    loss = softmax_loss(cosines, contest, 10)
+    loss.backward()
+    assert (loss.item(), cosines.grad.item()) == (0, 0)
+
+
+def contests(kind, rows, negatives=0, batch=100, documents=(), scale=(0, 1)):
+    """One epoch, as a list of each batch's winners with their weights, and of its rivals with theirs."""
+    a, b, labels = map(list, zip(*rows, strict=True))
+    corpus = list(dict.fromkeys([*b, *documents]))
+    pairs = Pairs(Examples(kind, "the data", a, b, np.array(labels, float), scale, corpus))
+    rivals, found = rivals_for(pairs, batch, negatives), []
+    for contest in map(rivals.contest, rivals.epoch(np.random.default_rng(0))):
+
+        def named(rows, columns, values, contest=contest):
+            cells = zip(contest.queries[rows], contest.documents[columns], values, strict=True)
+            return {(pairs.keys[query], pairs.keys[text]): value for query, text, value in cells}
+
+        met = np.nonzero(contest.rivals)
+        found.append(
+            (named(contest.rows, contest.columns, contest.weights), named(*met, contest.rivals[met]))
+        )
+    return found
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abcde"), st.sampled_from("cdefghij"), st.booleans()), max_size=30),
+    st.sampled_from(["clicks", "answers", "binary"]),
+    st.sampled_from([0, 4]),
+    st.integers(1, 40),
+)
+def test_a_known_partner_is_never_a_rival(rows, kind, negatives, batch):
+    rows = [("q", "yes", True), *((a, b, label or kind == "clicks") for a, b, label in rows)]
+    true = {(a, b) for a, b, label in rows if label}
+    known = true | {(b, a) for a, b in true if kind == "binary"}
+    epoch = contests(kind, rows, negatives, batch, documents=["other"])
+    for winners, rivals in epoch:
+        assert not known & rivals.keys()
+        assert all(query != document for query, document in rivals)
+        assert np.isfinite(list(winners.values())).all()
+        assert kind == "binary" or winners.keys() <= true
+    assert {query for winners, _ in epoch for query, _ in winners} >= {query for query, _ in true}
+
+
+def test_four_negatives_are_sampled_and_labelled_ones_come_first():
+    rows = [("q", "right", 1), ("q", "wrong", 0), ("q", "worse", 0)]
+    [(_, rivals)] = contests("answers", rows, negatives=4, documents=[f"d{n}" for n in range(500)])
+    assert sum(rivals.values()) == 4
+    assert rivals["q", "wrong"] == rivals["q", "worse"] == 1
+
+
+def test_labelled_negatives_outweigh_the_rest_of_the_batch():
+    [(_, rivals)] = contests("answers", [("q", "right", 1), ("q", "wrong", 0), ("p", "fine", 1)])
+    assert rivals["q", "wrong"] == rivals["p", "wrong"] == 1
+    assert 0 < rivals["q", "fine"] < 0.1
+
+
+@pytest.mark.parametrize("negatives", [0, 4])
+def test_a_count_weighs_as_that_many_rows(negatives):
+    others = [("q", "rare", 1), ("p", "other", 1)]
+    [(counted, _)] = contests("clicks", [("q", "often", 3), *others], negatives)
+    [(repeated, _)] = contests("clicks", [("q", "often", 1), ("Q!", "Often", 2), *others], negatives)
+    assert counted == pytest.approx(repeated)
+    assert counted["q", "often"] == pytest.approx(3 * counted["q", "rare"])
+    assert counted["q", "often"] > counted["p", "other"]
+
+
+def test_a_rating_beats_lower_ones_by_their_gap():
+    pairs = Pairs(
+        Examples("graded", "ratings", ["a", "b", "c"], ["x", "y", "z"], np.array([3.0, 1, 0]), (0, 5))
+    )
+    rivals = rivals_for(pairs, 10, 0)
+    contest = rivals.contest(rivals.epoch(np.random.default_rng(0))[0])
+    order = np.argsort(contest.queries)
+    assert contest.lower_pairs[order][:, order] == pytest.approx(
+        np.array([[0, 0.4, 0.6], [0, 0, 0.2], [0, 0, 0]])
+    )
+    assert contest.weights[order].tolist() == [0.5, 0.5, 0]
+
+
+def test_data_with_nothing_to_tell_apart_is_refused():
+    with pytest.raises(textkin.TextkinError, match="every query goes with every text"):
+        contests("clicks", [("a", "x", 1), ("b", "x", 1)])
+    with pytest.raises(textkin.TextkinError, match="set negatives=0"):
+        contests("graded", [("a", "x", 1), ("b", "y", 2)], negatives=4, scale=(0, 5))
