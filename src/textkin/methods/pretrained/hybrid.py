@@ -1,4 +1,4 @@
-"""Meaning and spelling together: `static` blended with a lexical method.
+"""Meaning and spelling together: `static`, or a saved model in its place, blended with a lexical method.
 
     score = (1 - lexical) * meaning + lexical * max(spelling, apart * max(meaning, 0) ** 2)
     meaning = 1 - (1 - static cosine) ** (1 + 0.4 * apart)
@@ -14,20 +14,24 @@ number that the other lacks, and 15% when only one is negated.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from textkin.methods.base import Thresholds
+from textkin.files.model_folder import StoredModel, is_model
+from textkin.methods.base import Method, State, Thresholds
 from textkin.methods.blend import Blend, BlendSpace
 from textkin.methods.lexical.bm25 import Bm25
 from textkin.methods.lexical.tfidf import Tfidf
 from textkin.methods.pretrained.static import Static
+from textkin.methods.registry import load
 from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
 from textkin.neighbours.space import Space
 from textkin.support.arrays import Floats, Ints
+from textkin.support.errors import TextkinError
 from textkin.text.conflicts import Signature, signatures_of
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
@@ -38,13 +42,16 @@ _CONTRADICTION_COST = 0.15
 _LEXICAL_IN_PAIRS = 0.3
 # One vector says little about a long document, so BM25's share rises with their mean length in features.
 _DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH = (100, 600), (0.5, 0.8)
+# A model trained for the job deserves more trust. Chosen with dssm on the dev queries of nfcorpus.
+_LEXICAL_BESIDE_TRAINED = 0.4
 
 
 @dataclass(frozen=True)
 class HybridSettings(Settings):
-    #: The share of spelling. Default: 0.3, and in a search from 0.5 for short documents to 0.8 for long.
+    #: The share of spelling. Default: 0.3. In a search it is from 0.5 for short documents to 0.8 for long,
+    #: or 0.4 beside a model other than `static`.
     lexical: float | None = None
-    #: A folder from `textkin train static`, in place of the built-in table.
+    #: A saved model of any method, in place of the built-in table.
     model: str | None = None
 
     def __post_init__(self) -> None:
@@ -59,7 +66,28 @@ class Hybrid(Blend[HybridSettings]):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self._adopt({"static": Static(model=self.settings.model), "tfidf": Tfidf(), "bm25": Bm25()})
+        meaning = Static() if self.settings.model is None else _saved_model(self.settings.model)
+        self._adopt({"static": meaning, "tfidf": Tfidf(), "bm25": Bm25()})
+        self.word_lists = meaning.word_lists
+        if meaning.thresholds != Static.thresholds:
+            lexical = self._lexical_share(searching=False)
+            cuts = np.dot([1 - lexical, lexical], [astuple(meaning.thresholds), astuple(Tfidf.thresholds)])
+            self.thresholds = Thresholds(*np.round(cuts, 3).tolist())
+
+    def _adopt(self, members: dict[str, Method[Any]]) -> None:
+        super()._adopt(members)
+        self.symmetric = members["static"].symmetric
+
+    def _stored(self) -> StoredModel:
+        """The model is copied in. Its path is kept out of the settings, so that loading does not read it."""
+        stored = super()._stored()
+        stored.description["settings"]["model"] = None
+        stored.description["state"]["model"] = self.settings.model
+        return stored
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        self.settings = replace(self.settings, model=state.values.get("model"))
 
     def _space(self, texts: Texts) -> Space:
         lexical, chinese = self._lexical_share(texts.searching), chinese_shares(texts.keys)
@@ -86,15 +114,23 @@ class Hybrid(Blend[HybridSettings]):
             return self.settings.lexical
         if not searching:
             return _LEXICAL_IN_PAIRS
+        if not isinstance(self.members["static"], Static):
+            return _LEXICAL_BESIDE_TRAINED
         mean_length = cast(Bm25, self.members["bm25"]).frequencies.mean_length
         return float(np.interp(mean_length, _DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH))
+
+
+def _saved_model(folder: str) -> Method[Any]:
+    if not is_model(path := Path(folder).expanduser()):
+        raise TextkinError(f"{folder} is not a saved model. Name a folder written by `textkin train`.")
+    return load(path)
 
 
 def blend(closeness: Floats, chinese_gaps: Floats, lexical: float) -> Floats:
     """The formula above. `closeness` has a row of static cosines and a row of spelling scores."""
     cosine, spelling = closeness
     apart = np.square(chinese_gaps)
-    meaning = 1 - (1 - cosine) ** (1 + _LIFT * apart)
+    meaning = 1 - np.maximum(1 - cosine, 0) ** (1 + _LIFT * apart)
     stand_in = apart * np.square(np.maximum(meaning, 0))
     blended: Floats = (1 - lexical) * meaning + lexical * np.maximum(spelling, stand_in)
     return blended
