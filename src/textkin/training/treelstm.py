@@ -1,6 +1,7 @@
 """Train a Tree-LSTM: on pairs like any other network, or on labelled trees and texts as a classifier."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import torch
 
 from textkin.evaluation.labels import named_label_column
 from textkin.files.columns import pair_columns
-from textkin.files.sources import Source
+from textkin.files.sources import Source, as_table
 from textkin.files.streams import local_path
 from textkin.files.table import Table
 from textkin.files.tree_formats import trees_or_table
@@ -79,12 +80,19 @@ def _labelled_items(request: Request) -> tuple[Request, TreeItems | None]:
     if request.task not in (None, "classes") or is_data_set or (splits is not None and split not in splits):
         return request, None
     source = data if splits is None else splits[split]
-    read = trees_or_table(source, request.read_options, "data")
+    with nullcontext() if splits is None else muted():  # a folder's table is read again, and reported then
+        read = trees_or_table(source, request.read_options, "data")
     if isinstance(read, Table) and not _holds_classes(read, request):
         return replace(request, data=read) if splits is None else request, None
-    unused = {"columns": request.columns, "folds": request.folds, "split": None if splits else request.split}
+    if isinstance(read, Table) and splits is not None:
+        read = as_table(source, request.read_options)
+    unused: dict[str, object] = {
+        "columns": request.columns,
+        "folds": request.folds,
+        "split": None if splits else request.split,
+    }
     if not isinstance(read, Table):
-        unused |= {"on": request.on, "label": request.label, "trees": request.trees and str(request.trees)}
+        unused |= {"on": request.on, "label": request.label, "trees": request.trees}
     for option, value in unused.items():
         if value is not None:
             raise TextkinError(f"Learning classes from this data takes no --{option}. Leave it out.")

@@ -24,7 +24,7 @@ from textkin.methods.neural.base import Neural, NeuralSettings, scoring
 from textkin.methods.neural.batching import by_length
 from textkin.methods.neural.forest import Forest, Shape
 from textkin.methods.neural.lesson import Batch, Lesson, Schedule
-from textkin.methods.neural.rating import RatingHead, class_count, expected_place, rating_loss
+from textkin.methods.neural.rating import RatingHead, class_count, expected_place, rating_loss, sparse_target
 from textkin.methods.neural.tree_batches import Piece, Reading, within_nodes, word_keys
 from textkin.methods.neural.tree_cells import TreeEncoder
 from textkin.methods.neural.words import WordInput
@@ -57,7 +57,7 @@ class TreeSettings(NeuralSettings):
     size: int = 150
     hidden: int = 50
     #: None: as in the authors' code, only when classifying.
-    output_gate: bool | None = None
+    output_gate: bool | None = True
     #: Which labels to learn, and which are one class: `0+1/3+4`. None: each label is a class.
     classes: str | None = None
     english: str = ENGLISH
@@ -69,22 +69,22 @@ class TreeSettings(NeuralSettings):
     #: The rate at which SGD adjusts the word vectors. None: 0.1 when classifying, else 0.
     word_rate: float | None = None
     l2: float = 0.0
-    #: Of the word vectors, and of the states before the classifier.
-    dropout: float = 0.2
+    #: Of the word vectors (None: 0.4 when classifying, else 0.2), and of the states before the classifier.
+    dropout: float | None = None
     class_dropout: float = 0.3
     #: Keep a running mean of the weights, and not the last ones.
     average: bool = True
+    #: Start a model of pairs from weights that already rate by distance, and not from random ones.
+    prime: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_range("arity", 2, 64)
         for name in ("size", "hidden"):
             self.check_range(name, 1, 8192)
-        for name in ("dropout", "class_dropout"):
-            self.check_range(name, 0, 0.95)
-        self.check_range("l2", 0)
-        if self.word_rate is not None:
-            self.check_range("word_rate", 0)
+        for name, highest in (("dropout", 0.95), ("class_dropout", 0.95), ("l2", 1), ("word_rate", 100)):
+            if getattr(self, name) is not None:
+                self.check_range(name, 0, highest)
         labels = [label for group in self.class_groups for label in group]
         if self.classes is not None and (
             len(self.class_groups) < 2 or "" in labels or len(set(labels)) < len(labels)
@@ -108,7 +108,9 @@ class TreeNetwork(nn.Module):
     def __init__(self, encoder: TreeEncoder, head: nn.Module, words: int, settings: TreeSettings) -> None:
         super().__init__()
         self.encoder, self.head = encoder, head
-        self.dropout, self.directions = settings.dropout, 2 if settings.cell == "bilstm" else 1
+        usual_dropout = 0.2 if isinstance(head, RatingHead) else 0.4
+        self.dropout = usual_dropout if settings.dropout is None else settings.dropout
+        self.directions = 2 if settings.cell == "bilstm" else 1
         # What training has added to each of its words' vectors. Row 0, for any other word, stays zero.
         zeros = torch.zeros(words + 1, encoder.w.in_features)
         self.shifts = nn.Embedding.from_pretrained(zeros, freeze=not words, padding_idx=0, sparse=True)
@@ -131,6 +133,24 @@ class TreeNetwork(nn.Module):
         )
         return total
 
+    @torch.no_grad()
+    def prime(self, targets: Tensor) -> None:
+        """Open the forget gates, and make the rating fall as |u - v| grows, around the labels' mean.
+
+        From random weights the encoder spends its first epochs saturating, to give the head a constant.
+        """
+        assert isinstance(self.head, RatingHead)
+        encoder, compare, rate = self.encoder, self.head.compare, self.head.rate
+        biases = encoder.phrase_bias[0] if encoder.leaf_words else encoder.w.bias
+        biases[-encoder.size :] += 2 if encoder.leaf_words else 1
+        of_product, of_distance = compare.weight.chunk(2, dim=1)
+        of_product.zero_()
+        of_distance.uniform_(-16 / of_distance.shape[1], 0)
+        compare.bias.uniform_(0, 2)
+        rate.weight += torch.linspace(-8, 8, rate.out_features).to(rate.weight)[:, None] / rate.in_features
+        shares = sparse_target(targets, rate.out_features).mean(dim=0).clamp(min=0.02)
+        rate.bias.copy_(shares.log() - rate.weight.sum(dim=1) / 2)
+
 
 class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
     """Rates pairs (equation 15), or if it was trained on labelled trees, classifies nodes (section 4.1)."""
@@ -142,7 +162,7 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
     reads_original = True
     PAPER: ClassVar[Mapping[str, Any]] = {
         **{"epochs": 10, "patience": 10, "batch": 25, "optimiser": "adagrad", "rate": 0.05, "l2": 1e-4},
-        **{"dropout": 0.0, "class_dropout": 0.5, "average": False},
+        **{"dropout": 0.0, "class_dropout": 0.5, "average": False, "prime": False, "output_gate": None},
     }
 
     words: WordInput
@@ -215,6 +235,9 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
     def _lesson(self, examples: Examples) -> Lesson[tuple[Ints, Floats]]:
         if self.source.remembered is None:  # it goes on from a saved model
             self._take_pair_trees(examples, self.source.kind)
+        elif self.settings.prime:
+            targets = examples.with_negatives(np.random.default_rng(0)).targets
+            self.network.prime(torch.as_tensor(targets, dtype=torch.float32, device=self.device))
         texts = list(dict.fromkeys([*examples.a, *examples.b, *examples.corpus]))
         number_of = {text: number for number, text in enumerate(texts)}
         reading = self._reading(self.source.trees_of(texts))
