@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 
 from textkin.index.channels.base import Channel
-from textkin.index.channels.choice import channel_for, check_indexable, has_live_statistics
-from textkin.index.documents import Row
+from textkin.index.channels.choice import channel_for, check_indexable, fit_of
+from textkin.index.documents import Row, decoded_rows
+from textkin.index.errors import IndexDamagedError
 from textkin.index.filters import columns_of, metadata_postings
 from textkin.index.folder import new_name
 from textkin.index.parts import Column, Part, hashes_of
-from textkin.index.recipes import check_loadable, fingerprint_of, recipe_of, unfitted
+from textkin.index.recipes import fingerprint_of, recipe_of, unfitted, with_word_lists
 from textkin.index.segment import damaged_segment, merged, packed
-from textkin.index.state import SegmentRecord, State
+from textkin.index.state import Fit, SegmentRecord, State
 from textkin.index.store import Store
 from textkin.index.tables import Stored, Tables
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Prepared, prepare_texts
 from textkin.support.arrays import Flags, Ints
 from textkin.support.notices import counted, note
+from textkin.text.word_lists import WordLists
 
 _LARGEST_INLINE_SEGMENT = 2**20
 # Each segment stays this many times larger than all later ones together, so a search meets only a few.
@@ -44,7 +46,7 @@ def changing(store: Store, created_with: Method[Any] | None = None) -> Iterator[
         files_before = change.state.files
         try:
             if created_with is not None and is_new:
-                change.adopt(created_with)
+                change.adopt(created_with, fit_of(created_with))
             yield change
             if change.state.encoded() != before:
                 change.state.version += 1
@@ -61,15 +63,13 @@ class Change:
         self._store, self._tables, self.state = store, tables, state
         self.written: set[str] = set()
 
-    def adopt(self, method: Method[Any]) -> None:
+    def adopt(self, method: Method[Any], fit: Fit) -> None:
         """Take another method. Its segments are still to be built."""
-        check_loadable(method)
-        check_indexable(method)
         state = self.state
-        state.method, state.live = method.spec, has_live_statistics(method)
-        state.recipe, state.model, state.fingerprint = None if method.fitted else recipe_of(method), None, ""
+        state.method, state.fit, state.model = method.spec, fit, None
+        state.fingerprint = fingerprint_of(method._stored()) if fit == "fixed" else ""
+        self._tables.set_recipe(state, recipe_of(method))
         if method.fitted:
-            state.fingerprint = fingerprint_of(method._stored())
             self._save(method)
 
     def _save(self, method: Method[Any]) -> None:
@@ -77,18 +77,15 @@ class Change:
         self.written.add(name)
         self.state.model_checksums = self._store.folder.write_model(name, method._stored())
 
-    def _method(self) -> Method[Any]:
-        state = self.state
-        return (
-            self._store.channel(state).method if state.model or not state.recipe else unfitted(state.recipe)
-        )
+    def _by_id(self, ids: Sequence[str]) -> dict[str, Stored]:
+        return self._store.by_id(self._tables, self.state, ids)
 
     def new_ids(self, count: int) -> list[str]:
         """Numbers that no document has, and that none was ever given by the index."""
         ids: list[str] = []
         while missing := count - len(ids):
             offered = list(map(str, range(self.state.next_id, self.state.next_id + missing)))
-            taken = self._tables.by_id(offered) if self.state.documents else {}
+            taken = self._by_id(offered)
             ids += [id for id in offered if id not in taken]
             self.state.next_id += missing
         return ids
@@ -96,11 +93,11 @@ class Change:
     def add(self, rows: Sequence[Row]) -> tuple[int, int]:
         """Return how many were replaced, and how many were there already just as they are."""
         state, bodies = self.state, [row.encoded() for row in rows]
-        known = self._tables.by_id(row.id for row in rows) if state.documents else {}
+        known = self._by_id([row.id for row in rows])
         news = [at for at, row in enumerate(rows) if row.id not in known or known[row.id].body != bodies[at]]
         unchanged = len(rows) - len(news)
         if news:
-            rows, method = [rows[at] for at in news], self._method()
+            rows, method = [rows[at] for at in news], self._store.method(self._tables, state)
             self._remove([known[row.id] for row in rows if row.id in known])
             numbers = np.arange(state.next_number, state.next_number + len(rows))
             prepared = prepare_texts(method, [row.searched for row in rows], None, searching=True)
@@ -109,7 +106,7 @@ class Change:
             self._tables.insert((row.id for row in rows), documents)
             state.next_number += len(rows)
             state.documents += len(rows)
-            state.blanks += sum(blanks)
+            state.blank_sum += int(numbers[blanks].sum())
             state.fields = list(dict.fromkeys([*state.fields, *columns_of(row.metadata for row in rows)]))
             self._append(method, prepared, rows, numbers)
             self._reclaim()
@@ -117,31 +114,44 @@ class Change:
 
     def remove(self, ids: Sequence[str]) -> set[str]:
         """Return those that were there."""
-        known = self._tables.by_id(ids)
+        known = self._by_id(ids)
         self._remove(list(known.values()))
         self._reclaim()
         return set(known)
 
-    def rebuild(self, method: Method[Any] | None) -> None:
-        """Make every segment again from the documents, with another method or with a new fit."""
+    def rebuild(self, method: Method[Any] | None, word_lists: WordLists | None) -> None:
+        """Make every segment again from the documents, after a new fit or with what is given."""
         state, documents = self.state, self._tables.every(self.state.documents)
-        if method is None and state.recipe:
-            method = unfitted(state.recipe)
+        recipe = self._tables.recipe(state)
+        lists = recipe["word_lists"] if word_lists is None else word_lists.replacements
         if method is not None:
-            self.adopt(method)
+            check_indexable(method)
+            self.adopt(with_word_lists(method, method.word_lists.replacements | lists), fit_of(method))
+        elif state.fit != "fixed" or word_lists is not None:
+            self.adopt(with_word_lists(self._to_refit(recipe), lists), state.fit)
         for record in state.segments:
             self._tables.drop_segment(record)
-        state.segments, rows = [], [stored.row for stored in documents]
+        state.segments, rows = [], decoded_rows(stored.body for stored in documents)
         state.fields = columns_of(row.metadata for row in rows)
-        method = self._method()
+        method = self._store.method(self._tables, state)
         prepared = prepare_texts(method, [row.searched for row in rows], None, searching=True)
         self._append(method, prepared, rows, np.array([stored.number for stored in documents], np.int64))
+
+    def _to_refit(self, recipe: dict[str, Any]) -> Method[Any]:
+        """The index's own copy where that will do, since the files that it was made from may be gone."""
+        if self.state.fit != "frozen":
+            try:
+                return self._store.method(self._tables, self.state)
+            except IndexDamagedError:
+                if self.state.fit == "fixed":
+                    raise
+        return unfitted(recipe)
 
     def _remove(self, documents: Sequence[Stored]) -> None:
         state, firsts = self.state, [record.first for record in self.state.segments]
         self._tables.delete(stored.number for stored in documents)
         state.documents -= len(documents)
-        state.blanks -= sum(stored.blank for stored in documents)
+        state.blank_sum -= sum(stored.number for stored in documents if stored.blank)
         state.fitted_left -= sum(stored.number < state.fitted_before for stored in documents)
         numbers = sorted(stored.number for stored in documents if not stored.blank)
         for place, group in groupby(numbers, lambda number: bisect_right(firsts, number) - 1):
@@ -159,7 +169,7 @@ class Change:
         if state.model:
             return self._store.channel(state)
         texts = prepared.texts
-        if state.live:  # nothing that it learns here is used, so one text will do
+        if state.fit == "live":  # nothing that it learns here is used, so one text will do
             texts = prepare_texts(method, texts.keys[:1], None).texts
         else:
             note(f"Fitted {method.spec} on {counted(len(texts), 'distinct text')}.")
@@ -167,7 +177,7 @@ class Change:
         self._save(fitted)
         state.fitted_on, state.fitted_left = state.documents, state.documents
         state.fitted_before = state.next_number
-        return channel_for(fitted, state.live)
+        return channel_for(fitted, state.fit == "live")
 
     def _append(self, method: Method[Any], prepared: Prepared, rows: Sequence[Row], numbers: Ints) -> None:
         """Blank documents are never hits, so no segment holds them."""
@@ -178,6 +188,7 @@ class Change:
         keys = hashes_of(texts.keys)
         parts: dict[str, Part] = {
             "number": Column(numbers[filled]),
+            "id": Column(hashes_of(rows[at].id for at in filled.tolist())),
             "key": Column(keys[of_row]),
             "view": Column((hashes_of(texts.originals) if method.reads_original else keys)[of_row]),
             "metadata": metadata_postings(rows[at].metadata for at in filled.tolist()),

@@ -7,7 +7,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
+from weakref import WeakSet
 
 from textkin.index.errors import IndexLockedError, IndexStorageError, damaged
 from textkin.support.errors import TextkinError
@@ -25,6 +27,19 @@ _DISK_FAILURES = (
 )
 
 
+_open_databases: "WeakSet[Database]" = WeakSet()
+
+
+def _disconnect_all() -> None:
+    for database in list(_open_databases):
+        database.disconnect()
+
+
+# A connection that crosses a fork holds none of its locks, and can ruin the file. Both sides connect anew.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_disconnect_all)
+
+
 def _code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 255
 
@@ -38,9 +53,13 @@ class Database:
         self._idle: list[sqlite3.Connection] = []
         self._writer = threading.Lock()
         self._closed = False
+        _open_databases.add(self)
 
     def close(self) -> None:
         self._closed = True
+        self.disconnect()
+
+    def disconnect(self) -> None:
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
@@ -61,7 +80,9 @@ class Database:
         try:
             with self._connection("write", creating) as connection:
                 settings = ["synchronous=FULL", "fullfsync=ON", f"journal_size_limit={_LONGEST_LOG}"]
-                for setting in ["auto_vacuum=FULL", "journal_mode=WAL"] * creating + settings:
+                if creating and not self._patiently(connection, "SELECT 1 FROM sqlite_master", started):
+                    settings += ["auto_vacuum=FULL", "journal_mode=WAL"]
+                for setting in settings:
                     self._patiently(connection, f"PRAGMA {setting}", started)
                 self._patiently(connection, "BEGIN IMMEDIATE", started)
                 yield connection
@@ -76,12 +97,11 @@ class Database:
             if self._log.stat().st_size > _LONGEST_LOG:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
-    def _patiently(self, connection: sqlite3.Connection, statement: str, started: float) -> None:
+    def _patiently(self, connection: sqlite3.Connection, statement: str, started: float) -> list[Any]:
         announced = False
         while True:
             try:
-                connection.execute(statement).fetchall()
-                return
+                return connection.execute(statement).fetchall()
             except sqlite3.OperationalError as error:
                 waited = time.monotonic() - started
                 if _code(error) not in _BUSY or waited >= self.timeout:
@@ -110,11 +130,16 @@ class Database:
                 yield connection
             finally:
                 connection.rollback()
-                self._idle.append(connection) if reusable else connection.close()
-                if self._closed:
-                    self.close()
+                if reusable and not self._closed:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
         except (sqlite3.Error, OSError) as error:
             raise self._explained(error, action) from error
+        except UnicodeDecodeError as error:  # SQLite's message quotes the bytes that it could not parse
+            if not error.object.startswith(b"malformed database"):
+                raise
+            raise damaged(self.folder, f"{FILE} cannot be read (malformed schema)") from error
 
     def _connect(self, creating: bool) -> tuple[sqlite3.Connection, bool]:
         if not creating and not self._file.is_file():

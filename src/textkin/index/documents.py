@@ -1,15 +1,19 @@
 """Documents as callers give them, as they get them back, and as the database holds them."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-from textkin.files.table import Table, is_blank, json_text
+from textkin.files.table import Table, cell_text, is_blank, json_text
 from textkin.index.state import State
 from textkin.jobs.options import WeightedColumns
 from textkin.jobs.side import Side, joined_texts
 from textkin.support.errors import TextkinError
 from textkin.support.notices import note, warn
+
+_DEEPEST_METADATA = 32
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,10 @@ class Row(NamedTuple):
     def encoded(self) -> bytes:
         return as_bytes(json_text(self))
 
-    @classmethod
-    def decoded(cls, body: bytes) -> "Row":
-        return cls(*json.loads(body.decode("utf-8", "surrogatepass")))
+
+def decoded_rows(bodies: Iterable[bytes]) -> list[Row]:
+    listed = b"[%b]" % b",".join(bodies)
+    return [Row(*cells) for cells in json.loads(listed.decode("utf-8", "surrogatepass"))]
 
 
 def as_bytes(text: str) -> bytes:
@@ -55,32 +60,40 @@ def as_id(given: object) -> str:
 def side_of(table: Table, on: WeightedColumns | None, id: str | None, state: State) -> Side:
     """Columns that were once named are remembered, so that a later add cannot forget its `--id`."""
     if on is None and state.on and all(map(table.find, state.on)):
-        note(f"Using {', '.join(map(repr, state.on))} as the text, as before (--on overrides this).")
-    elif on is not None or state.on:
-        return _with_ids(table, on, id, state)
-    return _with_ids(table, state.on, id, state)
-
-
-def _with_ids(table: Table, on: WeightedColumns | None, id: str | None, state: State) -> Side:
+        on = state.on
+        note(f"Using {', '.join(map(repr, on))} as the text, as before (--on overrides this).")
     if id is None and state.id_column and (id := table.find(state.id_column)):
         note(f"Using column {id!r} as the id, as before (--id overrides this).")
     side = Side.of(table, on, id)
     if side.id_column is None and state.id_column and len(table.columns) > 1:
-        warn(f"{table.source} has no column {state.id_column!r}, so its rows get new ids. See --id.")
+        warn(f"There is no column {state.id_column!r} in {table.source}, so its rows replace nothing.")
     return side
 
 
 def rows_of(side: Side, ids: list[str]) -> list[Row]:
-    used = {side.id_column, *side.on}
-    others = {name: _as_json(cells) for name, cells in side.table.columns.items() if name not in used}
+    others = {
+        name: cells for name, cells in side.table.columns.items() if name not in (side.id_column, *side.on)
+    }
     rows = []
     for row, (id, searched) in enumerate(zip(ids, joined_texts(side), strict=True)):
-        metadata = {name: cells[row] for name, cells in others.items() if not is_blank(cells[row])}
+        metadata = {name: cells[row] for name, cells in others.items()}
+        if isinstance(metadata.get("metadata"), dict):  # as in a Document
+            metadata |= metadata.pop("metadata")
+        filled = {cell_text(name): _as_json(cell) for name, cell in metadata.items() if not is_blank(cell)}
         shown = searched if len(side.on) == 1 else side.text(row)
-        rows.append(Row(id, shown, metadata, None if shown == searched else searched))
+        rows.append(Row(id, shown, filled, None if shown == searched else searched))
     return rows
 
 
-def _as_json(cells: list[Any]) -> list[Any]:
-    """As they will be read back: a date becomes its ISO text, a tuple a list."""
-    return [cell if type(cell) is str else json.loads(json_text(cell)) for cell in cells]
+def _as_json(cell: Any, depth: int = 0) -> Any:
+    """As it will be read back: a date becomes its ISO text, a decimal its digits, and a tuple a list."""
+    if depth > _DEEPEST_METADATA:
+        raise TextkinError(f"Metadata is nested over {_DEEPEST_METADATA} levels deep. Flatten it.")
+    if isinstance(cell, Mapping):
+        return {cell_text(name): _as_json(value, depth + 1) for name, value in cell.items()}
+    if isinstance(cell, list | tuple | set | frozenset):
+        items = cell if isinstance(cell, list | tuple) else sorted(cell, key=cell_text)
+        return [_as_json(item, depth + 1) for item in items]
+    if isinstance(cell, str | Decimal):
+        return str(cell)
+    return _as_json(cell.tolist(), depth + 1) if hasattr(cell, "tolist") else json.loads(json_text(cell))

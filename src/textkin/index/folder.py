@@ -140,8 +140,8 @@ class Folder:
         except FileNotFoundError:
             cause = f"a file of {state.model} is missing"
         if cause:
-            given = "" if state.recipe else f" --method {state.method}` (or with the saved model's path)"
-            raise damaged(self.path, cause, f"`textkin index refit{given or '`'} rebuilds it.")
+            again = " with --method naming the method or saved model again" * (state.fit == "fixed")
+            raise damaged(self.path, cause, f"`textkin index refit`{again} rebuilds it.")
 
     def read_model(self, state: State) -> Method[Any]:
         self.check_model(state)

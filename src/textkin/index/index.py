@@ -1,8 +1,6 @@
 """`textkin.Index`."""
 
-import copy
 from collections.abc import Iterable, Sized
-from numbers import Real
 from os import PathLike
 from typing import Any, Self, TypedDict, Unpack, cast
 
@@ -10,32 +8,31 @@ from textkin.files.sources import Source, as_table
 from textkin.files.streams import local_path
 from textkin.index.change import changing
 from textkin.index.channels.choice import check_indexable
-from textkin.index.documents import Document, as_id, rows_of, side_of
+from textkin.index.documents import Document, as_id, decoded_rows, rows_of, side_of
 from textkin.index.filters import Where, conditions_of
 from textkin.index.folder import is_index
 from textkin.index.querying import Request, Search
-from textkin.index.recipes import check_loadable, fingerprint_of, unfitted
-from textkin.index.results import AddResult, IndexInfo, RemoveResult, drift_of
+from textkin.index.recipes import fingerprint_of, unfitted, with_word_lists
+from textkin.index.results import AddResult, IndexInfo, RemoveResult
 from textkin.index.state import State
 from textkin.index.store import Store
-from textkin.index.tables import Tables
+from textkin.index.tables import Stored, Tables
 from textkin.jobs.options import (
     MethodSpec,
     Options,
     WeightedColumns,
     checked_count,
     checked_threshold,
-    label_of,
     method_for,
     running,
 )
 from textkin.jobs.search import SearchResult, read_queries
 from textkin.methods.base import Method
-from textkin.methods.registry import load
+from textkin.methods.registry import find_entry, load
 from textkin.neighbours.hits import SMALLEST_SCORE
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
-from textkin.support.notices import warn
+from textkin.support.notices import note, warn
 from textkin.support.threads import using_threads
 from textkin.text.word_lists import Stopwords, Synonyms, WordLists
 
@@ -70,7 +67,7 @@ class Index:
     ) -> None:
         if not isinstance(path, str | PathLike) or path == "":
             raise TextkinError(f"An index is a folder. Give its path, not {path!r}.")
-        if isinstance(timeout, bool) or not isinstance(timeout, Real) or not timeout >= 0:
+        if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout >= 0:
             raise TextkinError(f"The timeout is a number of seconds, 0 or more, not {timeout!r}.")
         self.path = local_path(cast(str, path))
         self._store = Store(self.path, float(timeout))
@@ -86,7 +83,6 @@ class Index:
             raise
 
     def _create(self, method: Method[Any]) -> None:
-        check_loadable(method)
         check_indexable(method)
         self._store.folder.prepare()
         with changing(self._store, created_with=method):
@@ -98,24 +94,24 @@ class Index:
         self, spec: MethodSpec | None, synonyms: Synonyms | None, stopwords: Stopwords | None
     ) -> None:
         """Options that were given to an existing index must be the ones that it has."""
-        state = self._store.read(lambda tables, state: state)
-        remedy = "Leave that out, or change it with `textkin index refit`."
-        if spec is not None:
-            method = load(spec, synonyms=synonyms, stopwords=stopwords)
-            is_saved = method.fitted and (method.learns or label_of(spec, method) != method.spec)
-            if method.spec != state.method:
-                raise TextkinError(f"The index {self.path} uses {state.method}, not {method.spec}. {remedy}")
-            if (is_saved or method.name == "tuned") and fingerprint_of(method._stored()) != state.fingerprint:
-                raise TextkinError(f"The index {self.path} holds another fit of {state.method}. {remedy}")
-        if synonyms is not None or stopwords is not None:
-            given, own = WordLists.of(synonyms, stopwords), self._stored_method(state).word_lists
-            if not given.replacements.items() <= own.replacements.items():
-                raise TextkinError(f"The index {self.path} was built with other word lists. {remedy}")
-
-    def _stored_method(self, state: State) -> Method[Any]:
-        return (
-            unfitted(state.recipe) if state.recipe and not state.model else self._store.channel(state).method
-        )
+        state, recipe = self._store.read(lambda tables, state: (state, tables.recipe(state)))
+        remedy, lists = "Leave that out, or change it with `textkin index refit`.", recipe["word_lists"]
+        if not WordLists.of(synonyms, stopwords).replacements.items() <= lists.items():
+            raise TextkinError(f"The index {self.path} was built with other word lists. {remedy}")
+        if spec is None:
+            return
+        method = load(spec)
+        if method.spec != state.method:
+            raise TextkinError(f"The index {self.path} uses {state.method}, not {method.spec}. {remedy}")
+        is_name = isinstance(spec, str) and find_entry(spec.partition(":")[0].strip().lower())
+        if not is_name and (
+            not method.word_lists.replacements.items() <= lists.items()
+            or (
+                method.fitted
+                and fingerprint_of(with_word_lists(method, lists)._stored()) != state.fingerprint
+            )
+        ):
+            raise TextkinError(f"The index {self.path} holds another {state.method} than this. {remedy}")
 
     def close(self) -> None:
         """Release its files. Every write is on the disk already."""
@@ -137,13 +133,12 @@ class Index:
         return self.get(id) is not None
 
     def get(self, id: str | int) -> Document | None:
-        found = self._store.read(lambda tables, state: tables.by_id([as_id(id)]))
-        return next((Document(*stored.row[:3]) for stored in found.values()), None)
+        found = self._store.read(lambda tables, state: self._store.by_id(tables, state, [as_id(id)]))
+        return next(iter(_as_documents(found.values())), None)
 
     def documents(self) -> list[Document]:
         """All of them, in the order of adding."""
-        every = self._store.read(lambda tables, state: tables.every(state.documents))
-        return [Document(*stored.row[:3]) for stored in every]
+        return _as_documents(self._store.read(lambda tables, state: tables.every(state.documents)))
 
     @property
     def method(self) -> Method[Any]:
@@ -151,7 +146,11 @@ class Index:
 
         def current(tables: Tables, state: State) -> Method[Any]:
             if not state.segments:
-                return unfitted(state.recipe) if state.recipe and state.live else self._stored_method(state)
+                return (
+                    unfitted(tables.recipe(state))
+                    if state.fit == "live"
+                    else self._store.method(tables, state)
+                )
             return self._store.channel(state).method_at(self._store.snapshot(tables, state))
 
         return self._store.read(current)
@@ -173,13 +172,19 @@ class Index:
                 return AddResult([], 0, 0, 0)
             table = as_table(documents, reading, "documents")
             with changing(self._store) as change:
-                state, drift = change.state, drift_of(change.state)
+                state, drift = change.state, change.state.drift
                 side = side_of(table, on, id, state)
                 ids = side.ids if side.id_column else change.new_ids(len(side))
                 replaced, unchanged = change.add(rows_of(side, ids))
                 state.on = state.on if on is None else side.on
                 state.id_column = state.id_column if id is None else side.id_column
-        if drift <= _DRIFT_WORTH_A_REFIT < drift_of(state):
+        if side.id_column is None:
+            note(
+                f"The rows had no ids, so they got new ones: {ids[0]}"
+                + f" to {ids[-1]}" * (len(ids) > 1)
+                + "."
+            )
+        if drift <= _DRIFT_WORTH_A_REFIT < state.drift:
             warn(f"Most documents have changed since {state.method} was fitted. Run `textkin index refit`.")
         return AddResult(ids, len(ids) - replaced - unchanged, replaced, unchanged)
 
@@ -203,14 +208,9 @@ class Index:
 
         A method that came fitted keeps its fit. `method` and the word lists replace the index's own.
         """
+        lists = None if synonyms is None and stopwords is None else WordLists.of(synonyms, stopwords)
         with using_threads(threads), changing(self._store) as change:
-            chosen, state = None, change.state
-            if method is not None:
-                chosen = load(method, synonyms=synonyms, stopwords=stopwords)
-            elif synonyms is not None or stopwords is not None:
-                chosen = unfitted(state.recipe) if state.recipe else copy.copy(self._stored_method(state))
-                chosen.word_lists = WordLists.of(synonyms, stopwords)
-            change.rebuild(chosen)
+            change.rebuild(None if method is None else load(method), lists)
         return self.info()
 
     def info(self, *, verify: bool = False) -> IndexInfo:
@@ -223,8 +223,8 @@ class Index:
                 path=str(self.path),
                 documents=state.documents,
                 method=state.method,
-                fit="live" if state.live else "frozen" if state.recipe else "fixed",
-                drift=round(drift_of(state), 6),
+                fit=state.fit,
+                drift=round(state.drift, 6),
                 columns=list(state.fields),
                 size=self._store.folder.size(),
                 segments=len(state.segments),
@@ -273,9 +273,12 @@ class Index:
             return self._store.read(found)
 
 
+def _as_documents(found: Iterable[Stored]) -> list[Document]:
+    return [Document(row.id, row.text, row.metadata) for row in decoded_rows(each.body for each in found)]
+
+
 def _with_lists(reranker: Method[Any] | None, method: Method[Any]) -> Method[Any] | None:
     """The index's word lists hold for the reranker too, as a job's do."""
-    if reranker is not None and method.word_lists:
-        reranker = copy.copy(reranker)
-        reranker.word_lists = WordLists(reranker.word_lists.replacements | method.word_lists.replacements)
-    return reranker
+    if reranker is None or not method.word_lists:
+        return reranker
+    return with_word_lists(reranker, reranker.word_lists.replacements | method.word_lists.replacements)

@@ -130,13 +130,14 @@ class Vectors(NamedTuple):
         count, width = self.exact.shape
         return (
             _are_starts(self.starts, rows, count)
-            and (self.codes.dtype, self.codes.shape) == (np.int8, (count, width + -width % CODE_STRIDE))
+            and self.codes.dtype == np.int8
+            and self.codes.shape == (count, width + -width % CODE_STRIDE)
             and self.scales.shape == (count, 2)
         )
 
 
 def _are_starts(starts: Ints, runs: int, total: int) -> bool:
-    return (
+    return bool(
         starts.shape == (runs + 1,)
         and starts[0] == 0
         and starts[-1] == total

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textkin.index.channels.base import Channel, Found
+from textkin.index.channels.base import Channel
 from textkin.index.documents import Row
 from textkin.index.filters import Condition
 from textkin.index.parts import hashes_of
@@ -15,7 +15,9 @@ from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, EQUAL, Pairing, prepare_texts
 from textkin.methods.texts import Texts
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
+from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.arrays import Ints
+from textkin.support.notices import note
 from textkin.support.progress import progress
 from textkin.support.threads import in_parallel, spans
 
@@ -38,7 +40,7 @@ class Search:
         self, tables: Tables, snapshot: Snapshot, channel: Channel, where: tuple[Condition, ...]
     ) -> None:
         self._tables, self._snapshot, self._channel = tables, snapshot, channel
-        self._corpus = Corpus(snapshot, snapshot.where(where), self._texts)
+        self._selection = snapshot.where(where)
 
     def _rows(self, slots: Ints) -> list[Row]:
         return self._tables.by_number(self._snapshot.column("number")[slots].tolist())
@@ -96,30 +98,42 @@ class Search:
 
     def _nearest(self, queries: list[str], k: int, threshold: float) -> Hits:
         prepared = prepare_texts(self._channel.method, queries, None)
-        selection, texts = self._corpus.selection, prepared.texts
+        selection, texts = self._selection, prepared.texts
         if not len(texts) or not selection.count:
             return Hits.joined([])
         k = min(k, self._snapshot.size)
-        prober = self._channel.prober(self._corpus, texts)
+        prober = self._channel.prober(Corpus(self._snapshot, selection, self._texts), texts)
         keys, stored_keys = hashes_of(texts.keys), self._snapshot.column("key")
 
-        def find(number: int) -> Found:
-            found = prober(number).best(min(k, selection.count))
-            found = found.where((found.closeness >= threshold) & (stored_keys[found.slots] != keys[number]))
-            equal = np.flatnonzero(stored_keys == keys[number])
-            if len(equal := equal[selection.distinct[equal]]):
-                found = Found(equal, np.full(len(equal), EQUAL)).joined(found)
-            copies, counts = selection.copies_of(found.slots, k)
-            return found.joined(Found(copies, np.repeat(found.closeness, counts))).best(k)
+        def find(number: int) -> list[tuple[float, int]]:
+            """The best documents, as their negated closeness and their slot."""
+            slots, closeness = prober(number).best(min(k, selection.count))
+            equal = [
+                slot
+                for slot in (stored_keys == keys[number]).nonzero()[0].tolist()
+                if selection.distinct[slot]
+            ]
+            scored = dict(zip(slots.tolist(), closeness.tolist(), strict=True)) | dict.fromkeys(equal, EQUAL)
+            ranked = [
+                (-score, row)
+                for slot, score in scored.items()
+                if score >= threshold
+                for row in (slot, *selection.copies_of(slot, k - 1))
+            ]
+            return sorted(ranked)[:k]
 
-        by_text: list[Found] = []
+        by_text: list[list[tuple[float, int]]] = []
         with progress("Searching", len(texts)) as advance:
             chunks = spans(len(texts), _QUERIES_PER_CHUNK)
             for done in in_parallel(lambda span: list(map(find, range(*span))), chunks):
                 by_text += done
                 advance(len(done))
-        return Hits.joined(
-            Hits(np.full(len(by_text[number].slots), row), *by_text[number])
-            for row, number in enumerate(prepared.left.tolist())
+        if self._channel.caveat and selection.count > SHORTLIST:
+            note(self._channel.caveat)
+        found = [
+            (query, slot, -negated)
+            for query, number in enumerate(prepared.left.tolist())
             if number != BLANK
-        )
+            for negated, slot in by_text[number]
+        ]
+        return Hits(*map(np.array, zip(*found, strict=True))) if found else Hits.joined([])

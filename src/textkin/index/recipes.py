@@ -1,5 +1,6 @@
 """The method of an index before it is fitted, and how to tell whether a caller means the same one."""
 
+import copy
 import json
 from dataclasses import asdict
 from hashlib import blake2b
@@ -11,18 +12,8 @@ import numpy as np
 from textkin.files.model_folder import StoredModel
 from textkin.index.folder import file_checksum
 from textkin.methods.base import Method, Thresholds
-from textkin.methods.registry import find_entry, load
-from textkin.support.errors import TextkinError
+from textkin.methods.registry import load
 from textkin.text.word_lists import WordLists
-
-
-def check_loadable(method: Method[Any]) -> None:
-    entry = find_entry(method.name)
-    if method.name != "tuned" and (entry is None or entry.method_class() is not type(method)):
-        raise TextkinError(
-            f"An index could not load the class {type(method).__name__} again. "
-            "Register it under the entry point group textkin.methods."
-        )
 
 
 def recipe_of(method: Method[Any]) -> dict[str, Any]:
@@ -38,6 +29,12 @@ def unfitted(recipe: dict[str, Any]) -> Method[Any]:
     method = load(recipe["method"], **recipe["settings"])
     method.thresholds, method.word_lists = Thresholds(**recipe["thresholds"]), WordLists(recipe["word_lists"])
     return method
+
+
+def with_word_lists(method: Method[Any], replacements: dict[str, str]) -> Method[Any]:
+    twin = copy.copy(method)
+    twin.word_lists = WordLists(replacements)
+    return twin
 
 
 def _contents(folder: Path) -> list[int]:

@@ -1,9 +1,8 @@
 """What an index says of a change, and of itself."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
-from textkin.index.state import State
+from textkin.index.state import Fit
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class IndexInfo:
     method: str
     #: `live`: the method's statistics follow every change. `frozen`: they wait for `refit`.
     #: `fixed`: the method came fitted, or has nothing to learn.
-    fit: Literal["live", "frozen", "fixed"]
+    fit: Fit
     #: Of the documents that the fit saw or that are here now, the share that are not both. 0 unless frozen.
     drift: float
     #: The metadata columns that `where` can name.
@@ -38,9 +37,3 @@ class IndexInfo:
     size: int
     segments: int
     format: int
-
-
-def drift_of(state: State) -> float:
-    if state.live or not state.recipe or not state.model:
-        return 0.0
-    return 1 - state.fitted_left / (state.fitted_on + state.documents - state.fitted_left)

@@ -1,5 +1,6 @@
 """One committed state of an index, as searches see it. A slot is a row's place among all the segments'."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -13,7 +14,7 @@ from textkin.index.state import State
 from textkin.index.tables import Tables
 from textkin.methods.texts import Texts
 from textkin.support.arrays import Array, Flags, Ints
-from textkin.support.sparse import ranges, starts_of
+from textkin.support.sparse import starts_of
 
 Value = TypeVar("Value")
 _MOST_SELECTIONS_KEPT = 32
@@ -32,13 +33,12 @@ class Selection:
         self.count = int(np.count_nonzero(self.distinct))
         copies = np.flatnonzero(chosen ^ self.distinct)
         self._copies = copies[np.argsort(firsts[copies], kind="stable")]
-        self._originals = firsts[self._copies].astype(np.int64)
+        self._originals: list[int] = firsts[self._copies].tolist()
 
-    def copies_of(self, slots: Ints, most: int) -> tuple[Ints, Ints]:
-        """The first later copies of each slot, end to end, and how many each has."""
-        first = self._originals.searchsorted(slots)
-        counts = np.minimum(self._originals.searchsorted(slots, "right") - first, most)
-        return self._copies[ranges(first, counts)], counts
+    def copies_of(self, slot: int, most: int) -> list[int]:
+        """The first later slots with the same text."""
+        first, last = bisect_left(self._originals, slot), bisect_right(self._originals, slot)
+        return self._copies[first : min(last, first + most)].tolist() if last > first else []
 
 
 class Snapshot:
@@ -50,7 +50,7 @@ class Snapshot:
         self.size = len(self.live)
         starts = starts_of(np.array([segment.rows for segment in segments], np.int64)).tolist()
         self._spans = list(map(slice, starts, starts[1:]))
-        self._blanks = tables.blank_numbers() if state.blanks else np.zeros(0, np.int64)
+        self._blanks = tables.blank_numbers(state)
         self._derived: dict[Hashable, Any] = {}
         self._selections: dict[tuple[Condition, ...], Selection] = {}
 

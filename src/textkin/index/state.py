@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
+
+Fit = Literal["live", "frozen", "fixed"]
 
 
 @dataclass
@@ -28,18 +30,20 @@ class SegmentRecord:
 class State:
     #: The method's name and settings, for showing.
     method: str
-    #: The unfitted method, if the index does the fitting; None if it came fitted or has nothing to learn.
-    recipe: dict[str, Any] | None = None
+    #: `live`: all that the method learns is BM25's statistics, which follow the documents. `frozen`: the
+    #: index fits it, at first and at each refit. `fixed`: it came fitted, or has nothing to learn.
+    fit: Fit = "fixed"
+    #: Of the method's settings and word lists, which are stored apart because every search reads this record.
+    recipe_checksum: int = 0
     #: The folder of the fitted method, and the CRC-32 of each of its files. None until there is a text.
     model: str | None = None
     model_checksums: dict[str, int] = field(default_factory=dict)
     #: Tells two saved models apart.
     fingerprint: str = ""
-    #: Whether all that the method learns is BM25's statistics, which then follow the documents.
-    live: bool = False
     version: int = 0
     documents: int = 0
-    blanks: int = 0
+    #: The sum of the blank documents' numbers, which checks the list of them.
+    blank_sum: int = 0
     next_number: int = 1
     next_id: int = 1
     #: The fit saw `fitted_on` documents, those numbered below `fitted_before`; `fitted_left` of them remain.
@@ -59,6 +63,13 @@ class State:
     def decoded(cls, content: bytes) -> "State":
         values = json.loads(content)
         return cls(**values | {"segments": [SegmentRecord(**record) for record in values["segments"]]})
+
+    @property
+    def drift(self) -> float:
+        """Of the documents that the fit saw or that are here now, the share that are not both."""
+        if self.fit != "frozen" or not self.model:
+            return 0.0
+        return 1 - self.fitted_left / (self.fitted_on + self.documents - self.fitted_left)
 
     @property
     def files(self) -> set[str]:

@@ -1,19 +1,24 @@
 """An open index folder: its transactions, and what is kept in memory between them."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from textkin.index.channels.base import Channel
 from textkin.index.channels.choice import channel_for
 from textkin.index.database import Database
 from textkin.index.folder import Folder
+from textkin.index.parts import hashes_of
+from textkin.index.recipes import unfitted
 from textkin.index.segment import Segment
 from textkin.index.snapshot import Snapshot
 from textkin.index.state import SegmentRecord, State
-from textkin.index.tables import Tables
+from textkin.index.tables import Stored, Tables
+from textkin.methods.base import Method
 from textkin.support.errors import TextkinError
 
 Value = TypeVar("Value")
@@ -68,9 +73,13 @@ class Store:
                 if known is None or known[0] != state.model:
                     known = self._channel = (
                         state.model,
-                        channel_for(self.folder.read_model(state), state.live),
+                        channel_for(self.folder.read_model(state), state.fit == "live"),
                     )
         return known[1]
+
+    def method(self, tables: Tables, state: State) -> Method[Any]:
+        """As it is stored: unfitted until there has been a text to fit it on."""
+        return self.channel(state).method if state.model else unfitted(tables.recipe(state))
 
     def segment(self, tables: Tables, record: SegmentRecord) -> Segment:
         with self._loading:
@@ -81,6 +90,16 @@ class Store:
     def _opened(self, tables: Tables, record: SegmentRecord) -> Segment:
         content = self.folder.map_segment(record) if record.in_file else tables.blob(record.name)
         return Segment(self.path, record.name, record.rows, record.checksum, content)
+
+    def by_id(self, tables: Tables, state: State, ids: Sequence[str]) -> dict[str, Stored]:
+        """Those that exist. No checksum covers SQLite's list of ids, so the segments confirm an absence."""
+        found = tables.by_id(ids) if state.documents else {}
+        if state.segments and len(absent := hashes_of(id for id in ids if id not in found)):
+            for record in state.segments:
+                held = np.isin(self.segment(tables, record).column("id"), absent)
+                if held.any() and tables.live_rows(record)[held].any():
+                    raise tables.damaged("the list of ids")
+        return found
 
     def keep_only(self, state: State) -> None:
         """Let go of other segments, so that their memory and their files' space come back."""
@@ -105,6 +124,7 @@ class Store:
     def verify(self, tables: Tables, state: State) -> None:
         """Read everything from the disk, whatever is in memory."""
         tables.check()
+        tables.recipe(state)
         tables.every(state.documents)
         if state.model:
             self.folder.check_model(state)

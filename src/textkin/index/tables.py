@@ -5,12 +5,12 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textkin.index.database import FILE
-from textkin.index.documents import Row, as_bytes
+from textkin.index.documents import Row, as_bytes, decoded_rows
 from textkin.index.errors import IndexDamagedError, damaged
 from textkin.index.segment import damaged_segment
 from textkin.index.state import SegmentRecord, State
@@ -31,10 +31,6 @@ class Stored(NamedTuple):
     blank: bool
     body: bytes
 
-    @property
-    def row(self) -> Row:
-        return Row.decoded(self.body)
-
 
 def _checksum(number: int, id: bytes, blank: int, body: bytes) -> int:
     return zlib.crc32(body, zlib.crc32(b"%d %d %b" % (number, blank, id)))
@@ -46,7 +42,7 @@ class Tables:
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._run, self._run_many, self._folder = connection.execute, connection.executemany, folder
 
-    def _damaged(self, what: str) -> IndexDamagedError:
+    def damaged(self, what: str) -> IndexDamagedError:
         return damaged(self._folder, f"{what} in {FILE} is not as it was written")
 
     def exist(self) -> bool:
@@ -61,17 +57,27 @@ class Tables:
         match self._run("SELECT checksum, body FROM state").fetchall():
             case [(checksum, bytes(body))] if zlib.crc32(body) == checksum:
                 return body
-        raise self._damaged("the record of its state")
+        raise self.damaged("the record of its state")
 
     def set_state(self, state: State) -> None:
         body = state.encoded()
         self._run("UPDATE state SET checksum = ?, body = ?", (zlib.crc32(body), body))
 
+    def recipe(self, state: State) -> dict[str, Any]:
+        match self._run("SELECT body FROM blobs WHERE name = 'recipe'").fetchall():
+            case [(bytes(body),)] if zlib.crc32(body) == state.recipe_checksum:
+                return dict(json.loads(body))
+        raise self.damaged("the description of its method")
+
+    def set_recipe(self, state: State, recipe: dict[str, Any]) -> None:
+        self.set_blob("recipe", body := json.dumps(recipe).encode())
+        state.recipe_checksum = zlib.crc32(body)
+
     def _documents(self, clause: str, values: Sequence[object] = ()) -> Iterator[tuple[bytes, Stored]]:
         found = self._run(f"SELECT number, id, blank, body, checksum FROM documents {clause}", values)
         for *cells, checksum in found.fetchall():
             if list(map(type, cells)) != [int, bytes, int, bytes] or _checksum(*cells) != checksum:
-                raise self._damaged("a document")
+                raise self.damaged("a document")
             yield cells[1], Stored(cells[0], bool(cells[2]), cells[3])
 
     def _among(self, column: str, values: Sequence[object]) -> Iterator[tuple[bytes, Stored]]:
@@ -84,25 +90,28 @@ class Tables:
         wanted = {as_bytes(id): id for id in ids}
         found = dict(self._among("id", list(wanted)))
         if not found.keys() <= wanted.keys():
-            raise self._damaged("the list of ids")
+            raise self.damaged("the list of ids")
         return {wanted[id]: stored for id, stored in found.items()}
 
     def by_number(self, numbers: Sequence[int]) -> list[Row]:
         wanted = set(numbers)
         found = {stored.number: stored for _, stored in self._among("number", sorted(wanted))}
         if found.keys() != wanted:
-            raise self._damaged("the list of documents")
-        return [found[number].row for number in numbers]
+            raise self.damaged("the list of documents")
+        return decoded_rows(found[number].body for number in numbers)
 
     def every(self, count: int) -> list[Stored]:
         found = [stored for _, stored in self._documents("ORDER BY number")]
         if len(found) != count:
-            raise self._damaged("the list of documents")
+            raise self.damaged("the list of documents")
         return found
 
-    def blank_numbers(self) -> Ints:
-        (listed,) = self._run("SELECT group_concat(number) FROM documents WHERE blank").fetchall()[0]
-        return np.sort(np.array(json.loads(f"[{listed or ''}]"), np.int64))
+    def blank_numbers(self, state: State) -> Ints:
+        found = self._run("SELECT number FROM documents WHERE blank").fetchall() if state.blank_sum else []
+        numbers = [number for (number,) in found if type(number) is int]
+        if sum(numbers) != state.blank_sum:
+            raise self.damaged("the list of blank documents")
+        return np.sort(np.array(numbers, np.int64))
 
     def insert(self, ids: Iterable[str], documents: Iterable[Stored]) -> None:
         cells = ((d.number, as_bytes(id), d.blank, d.body) for id, d in zip(ids, documents, strict=True))
@@ -141,4 +150,4 @@ class Tables:
 
     def check(self) -> None:
         if self._run("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
-            raise self._damaged("a page")
+            raise self.damaged("a page")

@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 STRIDE = 16
+_BYTES_AHEAD = 4096  # the processor's own prefetching stops at each page
 _INT = ir.IntType(32)
 _SUMS = ir.VectorType(_INT, STRIDE // 2)
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
@@ -34,7 +35,11 @@ def code_product(typing: Any, codes: Any, row: Any, query: Any) -> Any:
             return builder.sext(builder.load(address, align=1), ir.VectorType(_INT, STRIDE))
 
         count = vector.nitems.type
+        fetch_kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        fetch = cgutils.get_or_insert_function(builder.module, fetch_kind, "llvm.prefetch.p0")
+        ahead = builder.gep(first, [count(_BYTES_AHEAD)])
         with cgutils.for_range_slice(builder, count(0), vector.nitems, count(STRIDE)) as (at, _):
+            builder.call(fetch, [builder.gep(ahead, [at]), _INT(0), _INT(3), _INT(1)])
             products = builder.mul(widened(first, at, 8), widened(vector.data, at, 16))
             even, odd = (
                 builder.shuffle_vector(products, products, _SUMS(list(range(start, STRIDE, 2))))

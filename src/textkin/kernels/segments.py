@@ -7,6 +7,8 @@ from textkin.kernels.compile import as_int, compiled, kernel
 from textkin.kernels.heap import SCALE, keep, pack
 from textkin.support.arrays import Array
 
+_SLOTS_PER_GLANCE = 64
+
 
 @kernel
 def bound_products(
@@ -17,6 +19,10 @@ def bound_products(
     `scales` holds each vector's step and the length of what rounding took from it. By Cauchy-Schwarz that
     moves the product with a unit query by at most as much. `slack` covers the query's own rounding.
     """
+    if len(codes) == len(bounds):
+        for row in range(len(bounds)):
+            bounds[row] = code_product(codes, row, query) * step * scales[row, 0] + scales[row, 1] + slack
+        return
     for row in range(len(bounds)):
         best = -np.inf
         for vector in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
@@ -119,11 +125,15 @@ def add_postings(
 def best_slots(closeness: Array, allowed: Array, heap: Array) -> int:
     """Fill the heap with the best allowed slots whose closeness rounds to more than 0; return how many."""
     floor, size = 0.5 / SCALE, as_int(0)
-    for slot in range(len(closeness)):
-        if closeness[slot] > floor and allowed[slot]:
-            size = keep(heap, size, pack(closeness[slot], slot))
-            if size == len(heap):
-                floor = (heap[0] >> 31) / SCALE
+    for first in range(0, len(closeness), _SLOTS_PER_GLANCE):
+        block, above = closeness[first : first + _SLOTS_PER_GLANCE], 0
+        for at in range(len(block)):  # this loop is vectorised, and rules out most blocks
+            above += block[at] > floor
+        for at in range(len(block) if above else 0):
+            if block[at] > floor and allowed[first + at]:
+                size = keep(heap, size, pack(block[at], first + at))
+                if size == len(heap):
+                    floor = (heap[0] >> 31) / SCALE
     return size
 
 

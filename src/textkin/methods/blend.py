@@ -15,6 +15,7 @@ from textkin.support.arrays import Floats, Ints
 
 #: From the members' closeness, one row for each member, and the pairs' text numbers, to the blend's.
 Combine = Callable[[Floats, Ints, Ints], Floats]
+BLEND_CAVEAT = f"To rank, the blend rescored the best {SHORTLIST} or more from each of its members."
 
 
 class BlendSpace(Space):
@@ -35,7 +36,7 @@ class BlendSpace(Space):
         self.mutual = all(member.mutual for member in members)
         self.is_slow = any(member.is_slow for member in members)
         self.few_pairs = min(member.few_pairs for member in members)
-        self.caveat = f"To rank, the blend rescored the best {SHORTLIST} or more from each of its members."
+        self.caveat = BLEND_CAVEAT
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         closeness = np.stack([member.closeness(queries, documents) for member in self.members])

@@ -15,7 +15,6 @@ from textkin.support.arrays import Flags, Floats, Ints
 
 # Ceilings are raised by this much, which covers float32 sums and rounding to six decimals.
 SLACK = 1e-5
-_TRIED_PER_WANTED = 3
 
 
 class Found(NamedTuple):
@@ -29,9 +28,6 @@ class Found(NamedTuple):
 
     def where(self, chosen: Flags) -> "Found":
         return Found(self.slots[chosen], self.closeness[chosen])
-
-    def joined(self, other: "Found") -> "Found":
-        return Found(*map(np.concatenate, zip(self, other, strict=True)))
 
 
 class Probe(ABC):
@@ -51,6 +47,9 @@ Prober = Callable[[int], Probe]
 
 class Channel(ABC):
     """`name` begins the names of its parts in a segment."""
+
+    #: What to tell the user about a search of many documents.
+    caveat: str | None = None
 
     def __init__(self, method: Method[Any], name: str) -> None:
         self.method, self.name = method, name
@@ -102,7 +101,7 @@ class Bounded(Probe):
         return rounded(self._exact(slots)) if len(slots) else np.zeros(0)
 
     def best(self, count: int) -> Found:
-        tried, width = np.zeros(0), _TRIED_PER_WANTED * count
+        tried, width = np.zeros(0), count + count // 2 + 8
         while True:
             slots = highest(self._ceilings, self._corpus, width)
             tried = np.concatenate([tried, self.closeness(slots[len(tried) :])])

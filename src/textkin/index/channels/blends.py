@@ -11,6 +11,7 @@ from textkin.index.channels.rereading import with_query
 from textkin.index.parts import Column, Part
 from textkin.index.snapshot import Corpus, Snapshot
 from textkin.methods.base import Method
+from textkin.methods.blend import BLEND_CAVEAT
 from textkin.methods.pretrained.hybrid import Hybrid, blend, chinese_shares
 from textkin.methods.texts import Texts
 from textkin.neighbours.hits import rounded
@@ -56,6 +57,7 @@ class _Composite(Channel):
     def __init__(self, method: Method[Any], name: str, members: Sequence[Channel]) -> None:
         super().__init__(method, name)
         self._members = members
+        self.caveat = BLEND_CAVEAT if len(members) > 1 else members[0].caveat
 
     def parts(self, texts: Texts, rows: Ints) -> dict[str, Part]:
         return {name: part for member in self._members for name, part in member.parts(texts, rows).items()}

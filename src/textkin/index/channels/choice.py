@@ -9,11 +9,13 @@ from textkin.index.channels.blends import HybridChannel, StandInChannel, TunedCh
 from textkin.index.channels.dense import DenseChannel, TransformerChannel
 from textkin.index.channels.rereading import TextChannel, TopicChannel
 from textkin.index.channels.sparse import Bm25Channel, CosineChannel, SetChannel, SparseMetricChannel
+from textkin.index.state import Fit
 from textkin.methods.base import Method
 from textkin.methods.dense import DenseMethod
 from textkin.methods.lexical.bags import BagVectors
 from textkin.methods.lexical.bm25 import Bm25
 from textkin.methods.pretrained.hybrid import Hybrid
+from textkin.methods.registry import find_entry
 from textkin.methods.texts import Texts
 from textkin.neighbours.dense import DenseSpace
 from textkin.support.errors import TextkinError
@@ -25,9 +27,9 @@ _SETS = ("ngram", "jaccard", "minhash")
 _HIGHEST_SPARSE_ORDER = 2
 
 
-def has_live_statistics(method: Method[Any]) -> bool:
-    """A method that comes fitted stays as it is, since its thresholds or calibration rest on its fit."""
-    return isinstance(method, Bm25 | Hybrid) and not method.fitted
+def fit_of(method: Method[Any]) -> Fit:
+    """A method that comes fitted stays as it is, since its thresholds or calibration rest on that fit."""
+    return "fixed" if method.fitted else "live" if isinstance(method, Bm25 | Hybrid) else "frozen"
 
 
 def _refusal(method: Method[Any]) -> TextkinError:
@@ -38,9 +40,17 @@ def _refusal(method: Method[Any]) -> TextkinError:
 
 
 def check_indexable(method: Method[Any]) -> None:
+    entry = find_entry(method.name)
+    if method.name != "tuned" and (entry is None or entry.method_class() is not type(method)):
+        raise TextkinError(
+            f"An index could not load the class {type(method).__name__} again. "
+            "Register it under the entry point group textkin.methods."
+        )
     if method.fitted:
         channel_for(method, live=False)
-    elif not (method.encodes or isinstance(method, Hybrid)):
+    elif isinstance(method, Hybrid):
+        check_indexable(method.members["static"])
+    elif not method.encodes:
         raise _refusal(method)
 
 

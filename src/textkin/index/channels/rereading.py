@@ -38,6 +38,8 @@ def with_query(corpus: Corpus, slots: Ints, queries: Texts, number: int) -> tupl
 class TextChannel(Channel):
     """Stores nothing, and compares the query with every text. It suits any method."""
 
+    caveat = "An index cannot speed up this method: each search reads every document."
+
     def parts(self, texts: Texts, rows: Ints) -> dict[str, Part]:
         return {}
 

@@ -1,0 +1,25 @@
+import csv
+import json
+
+
+def test_the_life_of_an_index(cli, tmp_path):
+    table = "编号,问题,lang\n001,北京烤鸭怎么做,zh\n002,how to roast a duck,en\n003,烤鸭哪里买,zh\n"
+    (tmp_path / "faq.csv").write_bytes(table.encode("gbk"))
+    (tmp_path / "queries.txt").write_text("烤鸭\nduck\n", encoding="utf-8")
+    assert "no column 'nope'" in cli("index", "add", "faq", "faq.csv", "--on", "nope", status=2).stderr
+    assert not (tmp_path / "faq").exists()
+    added = cli("index", "add", "faq", "faq.csv", "--id", "编号", "--method", "tfidf", "--json")
+    assert json.loads(added.stdout)["ids"] == ["001", "002", "003"]
+    added = cli("index", "add", "faq", "-", stdin="编号,问题,lang\n003,咖啡☕ 烤鸭,zh\n", env={"LC_ALL": "C"})
+    assert "Added 0 documents, 1 replaced. faq holds 3." in added.stderr
+    assert "No document had the id 1." in cli("index", "remove", "faq", "001", "1").stderr
+    assert "Encoded 2 documents with bm25" in cli("index", "refit", "faq", "--method", "bm25").stderr
+    info = json.loads(cli("index", "info", "faq", "--json").stdout)
+    assert (info["documents"], info["method"], info["drift"], info["format"]) == (2, "bm25", 0, 1)
+    options = ["--queries", "queries.txt", "--where", "lang=zh", "--where", "lang=ja", "--explain"]
+    found = cli("search", "faq", *options, "--rerank", "tfidf", "-k", 1, "-t", 0.1, env={"LC_ALL": "C"})
+    (hit,) = csv.DictReader(found.stdout.splitlines())
+    assert (hit["id"], hit["text"], json.loads(hit["metadata"])) == ("003", "咖啡☕ 烤鸭", {"lang": "zh"})
+    assert "shared: 烤鸭" in hit["explanation"]
+    next(tmp_path.glob("faq/method-*/hashes.npy")).write_bytes(b"")
+    assert "is damaged" in cli("index", "info", "faq", status=2).stderr

@@ -1,0 +1,61 @@
+"""The kernels and the arrays under them, against plain NumPy."""
+
+from types import SimpleNamespace
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textkin.index.channels.base import Bounded, highest
+from textkin.index.channels.dense import compared, product_ceilings
+from textkin.index.parts import Vectors
+from textkin.index.segment import Segment, packed
+from textkin.index.snapshot import Selection
+
+
+class OneSegment(list):
+    def __init__(self, vectors, counts):
+        content, self.size = packed({"v": Vectors.of(vectors, counts)}), len(counts)
+        segment = Segment("", "", self.size, content.checksum, b"".join(content.pieces))
+        super().__init__([(segment, slice(0, self.size))])
+
+
+def corpus_of(chosen):
+    return SimpleNamespace(selection=Selection(np.arange(len(chosen), dtype=np.uint64), chosen))
+
+
+@given(
+    st.sampled_from([1, 15, 16, 224, 4097]), st.integers(1, 3), st.sampled_from([0, 1, 5]), st.integers(0, 99)
+)
+def test_ceilings_lie_just_above_the_best_product(width, most_passages, skew, seed):
+    """A skew of 0 makes every code as large as it can be, which would overflow a careless sum."""
+    random = np.random.default_rng(seed)
+    counts = random.integers(1, most_passages + 1, 20)
+    vectors = (random.normal(size=(counts.sum(), width)) ** skew).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    stored, query = OneSegment(vectors, counts), vectors[0]
+    best = np.maximum.reduceat(vectors.astype(np.float64) @ query, counts.cumsum() - counts)
+    assert np.allclose(compared(stored, "v", query, 0.0, np.arange(20)), best, rtol=0, atol=1e-12)
+    gaps = product_ceilings(stored, "v", query) - best
+    assert gaps.min() > 1e-6 and gaps.max() < 0.1
+
+
+@given(st.integers(1, 400), st.integers(1, 30), st.integers(0, 99))
+def test_the_best_are_exact_whatever_the_ceilings(size, count, seed):
+    random = np.random.default_rng(seed)
+    closeness, chosen = random.integers(-3, 20, size) / 20, random.random(size) < 0.8
+    chosen[0] = True
+    ranked = [slot for slot in np.argsort(-closeness, kind="stable") if chosen[slot] and closeness[slot] > 0]
+    assert highest(closeness, corpus_of(chosen), count).tolist() == ranked[:count]
+    ceilings = closeness + random.uniform(1e-5, 0.5, size)
+    assert Bounded(corpus_of(chosen), ceilings, closeness.take).best(count).slots.tolist() == ranked[:count]
+
+
+@given(st.lists(st.tuples(st.sampled_from([0, 1, 64, 128, 2**64 - 1]), st.booleans()), min_size=1))
+def test_the_first_chosen_copy_stands_for_the_rest(rows):
+    views, chosen = zip(*rows, strict=True)
+    selection, slots_of = Selection(np.array(views, np.uint64), np.array(chosen)), {}
+    for slot in np.flatnonzero(chosen).tolist():
+        slots_of.setdefault(views[slot], []).append(slot)
+    firsts = np.flatnonzero(selection.distinct).tolist()
+    assert [[slot, *selection.copies_of(slot, 2)] for slot in firsts] == [s[:3] for s in slots_of.values()]
