@@ -158,7 +158,7 @@ def test_expansion_adds_other_vectors_and_keeps_what_was_known(model, vectors, t
     model.expand(tmp_path / "more").save(tmp_path / "wider")
     wider = textkin.load(tmp_path / "wider")
     assert wider.encode(STORY) == pytest.approx(model.encode(STORY), abs=1e-6)
-    loaf, smells = wider.lexicon.vectors_of(["loaf", "smells"], 20)
+    loaf, smells = wider.lexicon.vectors_of(["loaf", "smells"])
     assert loaf == pytest.approx(smells, abs=1e-4)
     assert wider.score(["loaf"], ["smells"]) > 0.8 > model.score(["loaf"], ["smells"])
     WordVectors(["étranger"], np.ones((1, 3), np.float32)).export(tmp_path / "foreign")

@@ -31,7 +31,7 @@ from textkin.training.trainer import Schedule, choose_device, fit, seeded
 
 _ROUNDS, _FEWEST_TRIPLES = 10, 10
 _HELD_OUT_SHARE, _MOST_HELD_OUT, _HELD_OUT_RUNS = 0.05, 1000, 20
-_MOST_LISTED_WORDS = 200_000
+_MOST_LISTED_WORDS, _UNLISTED = 200_000, ""
 _PAPER_CLIP, _CLIP, _WARM_UP = 10.0, 1.0, 0.03
 
 
@@ -92,7 +92,7 @@ def train_skipthought(request: Request) -> SkipThought:
     )
     with seeded(request.seed):
         method.network = network = method._build()
-        words = method._words([*lexicon.words, ""])
+        words = method._words([_UNLISTED], whole=True)
         for model, own in network.each(words):
             model.initialise(own)
     reading = _Reading(network, len(middles), request.seed).to(device)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self
 
@@ -25,7 +25,7 @@ from textkin.support.progress import progress
 from textkin.support.threads import spans
 from textkin.text.tokens import keys_of, words_of
 
-_TOKENS_AT_ONCE, _TEXTS_AT_ONCE = 4096, 4096
+_TOKENS_AT_ONCE, _TEXTS_AT_ONCE, _CONTEXTS_AT_ONCE = 4096, 4096, 32
 
 
 class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipThoughtSettings]):
@@ -77,14 +77,12 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
         self, contexts: list[Ints], candidates: list[Ints], side: int, words: Words
     ) -> Floats:
         """(1 + contexts, candidates), with no context in the first row. `combine` averages its models."""
-        found, batches = (
-            np.zeros((1 + len(contexts), len(candidates)), np.float32),
-            [*self._batches(candidates)],
-        )
+        found = np.zeros((1 + len(contexts), len(candidates)), np.float32)
+        batches = list(self._batches(candidates))
         models = zip(self.network.each(words), self._thoughts(contexts, words), strict=True)
         for (model, own), thoughts in models:
             thoughts = torch.cat([torch.zeros_like(thoughts[:1]), thoughts])
-            for first, last in spans(len(thoughts), 32):
+            for first, last in spans(len(thoughts), _CONTEXTS_AT_ONCE):
                 direct = model.direct(thoughts[first:last], side, own)
                 for at, e in enumerate(thoughts[first:last].split(1)):
                     one = direct and direct._replace(common=direct.common[[at]], rare=direct.rare[[at]])
@@ -94,8 +92,7 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
 
     def _encode(self, texts: list[str], role: Role) -> Floats:
         models = self.network.models
-        width = self.settings.units + (0 if self.settings.dimensions else self._width)
-        vectors = np.zeros((len(texts), len(models) * width), np.float32)
+        vectors = np.zeros((len(texts), len(models) * models[0].size), np.float32)
         with scoring(), progress("Encoding", len(texts)) as advance:
             for first, last in spans(len(texts), _TEXTS_AT_ONCE):
                 words, tokens = self._numbered(texts[first:last], whole=False)
@@ -112,14 +109,12 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
             pieces += [text[a:b] for a, b in pairwise(len(text) * at // count for at in range(count + 1))]
             owners += [number] * count
         owner = torch.tensor(owners, device=self.device)
-        shares, sums = 1 / torch.bincount(owner)[owner, None], {}
-        for places, batch in self._batches(pieces):
-            for number, (model, own) in enumerate(self.network.each(words)):
-                e = model.encode(batch, own)
-                if number not in sums:
-                    sums[number] = e.new_zeros(len(texts), e.shape[1])
-                sums[number].index_add_(0, owner[places], shares[places] * e)
-        return list(sums.values())
+        shares, batches = 1 / torch.bincount(owner)[owner, None], list(self._batches(pieces))
+        thoughts = [shares.new_zeros(len(texts), model.size) for model in self.network.models]
+        for e, (model, own) in zip(thoughts, self.network.each(words), strict=True):
+            for places, batch in batches:
+                e.index_add_(0, owner[places], shares[places] * model.encode(batch, own))
+        return thoughts
 
     def _batches(self, texts: list[Ints]) -> Iterator[tuple[Ints, Sentences]]:
         lengths = np.array([len(text) + 1 for text in texts])
@@ -128,26 +123,14 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
             yield places, Sentences(tokens, lengths[places], self.device)
 
     def _numbered(self, keys: list[str], *, whole: bool) -> tuple[Words, list[Ints]]:
-        """The keys as tokens. Their words join the common ones, or the `whole` vocabulary for a softmax."""
-        lexicon, texts = self.lexicon, [words_of(key) for key in keys]
-        listed = lexicon.words if whole and lexicon.start else lexicon.words[: lexicon.common]
-        every = dict.fromkeys(chain(listed, *texts))
-        token_of = {word: token for token, word in enumerate(every, END + 1)}
-        return self._words(list(every)), [np.array([token_of[word] for word in text]) for text in texts]
+        """The keys as tokens. The rare words' softmax needs the `whole` vocabulary beside their words."""
+        whole = whole and self.lexicon.start is not None
+        tokens, others = self.lexicon.numbered([words_of(key) for key in keys], whole=whole)
+        return self._words(others, whole=whole), tokens
 
-    def _words(self, words: list[str]) -> Words:
-        """END and then these words. One that training never showed counts as seen once."""
-        lexicon = self.lexicon
-        tokens = np.array([END, *(lexicon.token_of.get(word, -1) for word in words)])
-        shares = np.where(tokens < 0, 1, lexicon.counts[tokens]) / lexicon.counts.sum()
-        word_map = lexicon.start or lexicon.expansion
-        vectors = np.pad(
-            lexicon.vectors_of(words, word_map.matrix.shape[1] if word_map else 0), ((1, 0), (0, 0))
-        )
-        tensors = (
-            torch.as_tensor(a, dtype=torch.float32, device=self.device) for a in (vectors, np.log(shares))
-        )
-        return Words(*tensors)
+    def _words(self, others: list[str], *, whole: bool) -> Words:
+        vectors, log_shares = self.lexicon.table(others, whole=whole)
+        return Words(torch.from_numpy(vectors).to(self.device), torch.from_numpy(log_shares).to(self.device))
 
     @property
     def _width(self) -> int:

@@ -111,13 +111,14 @@ class Model(nn.Module):
         self.standardise = (
             nn.BatchNorm1d(settings.units, 1e-4, affine=False) if settings.pooling == "max" else None
         )
-        thought = settings.units + (width if self.tied else 0)
-        self.decoders = nn.ModuleList(Gru(width, settings.decoder_units, thought) for _ in (NEXT, PREVIOUS))
+        #: The numbers in a thought.
+        self.size = settings.units + (width if self.tied else 0)
+        self.decoders = nn.ModuleList(Gru(width, settings.decoder_units, self.size) for _ in (NEXT, PREVIOUS))
         self.V = nn.Parameter(uniform(rare + 1, settings.decoder_units))
         self.b = nn.Parameter(torch.zeros(rare + 1))
         if self.tied:
             self.gate = nn.Parameter(torch.zeros(settings.units + 1))
-            self.P = nn.Parameter(torch.zeros(2, width + 1, thought))
+            self.P = nn.Parameter(torch.zeros(2, width + 1, self.size))
             # k1 and k2, each a straight line in the word's rarity. Rare words recur most.
             self.k = nn.Parameter(torch.tensor([[0.3, 0.0], [0.3, 0.2]]))
 

@@ -94,15 +94,43 @@ class Lexicon:
     def token_of(self) -> dict[str, int]:
         return {word: token for token, word in enumerate(self.words, END + 1)}
 
-    def vectors_of(self, words: Sequence[str], width: int) -> Floats:
-        """The expansion serves the words that training had no vector for."""
-        vectors, own = np.zeros((len(words), width), np.float32), np.zeros(len(words), bool)
-        if self.start is not None and words:
-            own = ~own if self.expansion is None else self.start.lists(words) | ~self.expansion.lists(words)
-        for word_map, chosen in ((self.start, own), (self.expansion, ~own)):
-            if word_map is not None and chosen.any():
-                vectors[chosen] = word_map([words[at] for at in np.flatnonzero(chosen).tolist()])
-        return vectors
+    def vectors_of(self, words: Sequence[str]) -> Floats:
+        """The expansion serves the words that training had no vector for. With no map, rows are empty."""
+        start, expansion = self.start, self.expansion
+        if start is None or expansion is None:
+            only = start or expansion
+            return only(words) if only else np.zeros((len(words), 0), np.float32)
+        added = expansion.lists(words) & ~start.lists(words)
+        return np.where(added[:, None], expansion(words), start(words))
+
+    @cached_property
+    def _common_vectors(self) -> Floats:
+        return self.vectors_of(self.words[: self.common])
+
+    @cached_property
+    def _listed_vectors(self) -> Floats:
+        return self.vectors_of(self.words)
+
+    def table(self, others: Sequence[str], *, whole: bool) -> tuple[Floats, Floats]:
+        """Vectors and log shares of the corpus: of END, the common or the `whole` list's words, and others.
+
+        A word that training never showed counts as seen once.
+        """
+        first = self._listed_vectors if whole else self._common_vectors
+        parts = [np.zeros_like(first[:1]), first, *([self.vectors_of(others)] if others else [])]
+        counts = [self.counts[self.token_of[word]] if word in self.token_of else 1 for word in others]
+        shares = np.concatenate([self.counts[: len(first) + 1], counts]) / self.counts.sum()
+        return np.vstack(parts), np.log(shares, dtype=np.float32)
+
+    def numbered(self, texts: Sequence[list[str]], *, whole: bool) -> tuple[list[Ints], list[str]]:
+        """Each text's rows in `table`, and the other words to ask it for."""
+        listed, others = len(self.words) if whole else self.common, dict[str, int]()
+
+        def row(word: str) -> int:
+            token = self.token_of.get(word, listed + 1)
+            return token if token <= listed else others.setdefault(word, listed + 1 + len(others))
+
+        return [np.array([row(word) for word in text]) for text in texts], list(others)
 
     def expanded(self, source: WordInput, embeddings: Floats) -> "Lexicon":
         """`embeddings` are the common words' own: the map's targets, where there are no vectors."""
