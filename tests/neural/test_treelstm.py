@@ -282,6 +282,18 @@ def test_whole_texts_can_be_labelled(form, tmp_path, no_spacy):
     assert [row["predicted"] for row in textkin.classify(method, data).to_dicts()] == VERBS * 4
 
 
+def test_two_unnamed_columns_are_texts_and_their_classes(no_spacy):
+    rows = [(text, text.split()[2]) for text in SENTENCES]
+    assert trained(rows, 1, cell="lstm", task="classes").classes == sorted(VERBS)
+    assert trained([(text, int(verb == "run")) for text, verb in rows], 1, cell="lstm").classes == ["0", "1"]
+
+
+def test_of_epochs_with_equal_accuracy_the_surest_is_kept(reviews):
+    history = trained(reviews, 12, dev=[{"text": "good", "label": 4, "tree": "(4 good)"}]).training["history"]
+    first_right = next(epoch for epoch, figure in enumerate(history["dev_figures"], 1) if figure >= 1)
+    assert history["kept_epoch"] > first_right
+
+
 def test_a_blank_text_has_no_class(classifier, parsers):
     blank, filled = textkin.classify(classifier, ["", "awful plot"])
     assert (blank.predicted, filled.predicted) == (None, "0")

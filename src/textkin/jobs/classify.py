@@ -130,12 +130,17 @@ def _predictions(model: "TreeLstm", items: TreeItems, every_node: bool) -> Itera
             advance(1)
 
 
+def _joins(character: str) -> bool:
+    """Whether it is written without spaces, like Chinese and its punctuation."""
+    return is_unspaced(character) or character in "。，、；：！？（）《》「」"
+
+
 def _nodes(trees: list[Tree]) -> Iterator[tuple[int, int, str, str]]:
     """The start, stop, text and label of each node of a text's sentences."""
     before = 0
     for tree in trees:
         for node, (start, stop) in enumerate(tree.spans()):
             words = tree.words[start:stop]
-            text = "".join(word if is_unspaced(word[0]) else f" {word} " for word in words)
+            text = "".join(word if _joins(word[0]) else f" {word} " for word in words)
             yield before + start, before + stop, " ".join(text.split()), tree.label(node)
         before += len(tree.words)

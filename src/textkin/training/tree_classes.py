@@ -3,7 +3,6 @@
 The loss is the negative log-likelihood of every labelled node, summed over a tree and averaged over a batch.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from os import fspath
@@ -76,9 +75,9 @@ def learn_classes(
         lesson = _lesson(model, train)
         steps = lesson.network, lesson.optimisers, lesson.batches, lesson.loss
         schedule = replace(lesson.schedule, seed=request.seed)
-        history = fit(*steps, schedule, dev=lambda: _accuracy(model, dev), label="Training treelstm")
+        history = fit(*steps, schedule, dev=lambda: _accuracy(model, dev, 1e-6), label="Training treelstm")
+        accuracy = _accuracy(model, dev)
         model.network.cpu()
-    accuracy = history.dev_figures[history.kept_epoch - 1]
     model.training = {
         **{"data": items.name, "kind": "classes", "texts": len(train), "dev_texts": len(dev)},
         "dev": dev_items.name if dev_items else f"part of {items.name}",
@@ -95,7 +94,7 @@ def learn_classes(
 
 def _class_groups(model: TreeLstm, start: TreeLstm | None, items: TreeItems) -> Sequence[Sequence[str]]:
     on_nodes = (label for tree in items.trees or () for label in tree.labels)
-    labels = sorted(filter(None, Counter(on_nodes if items.trees else items.labels)))
+    labels = sorted(filter(None, set(on_nodes if items.trees else items.labels)))
     if len(labels) < 2 or (len(labels) > _MOST_CLASSES and not model.settings.classes):
         raise TextkinError(
             f"{items.name} has {counted(len(labels), 'distinct label')}, and a classifier needs from 2 to "
@@ -183,10 +182,14 @@ def _lesson(model: TreeLstm, texts: list[_Text]) -> Lesson[_Batch]:
     return model._taught(batches, loss)
 
 
-def _accuracy(model: TreeLstm, dev: list[_Text]) -> float:
-    """At the roots, or where they have no labels, at the other nodes."""
+def _accuracy(model: TreeLstm, dev: list[_Text], tie_break: float = 0) -> float:
+    """At the roots, or where they have no labels, at the other nodes.
+
+    On a small dev set many epochs tie, so `tie_break` times the true class's mean probability is added.
+    """
     at_roots = dev[0].has_class
-    found = model._probabilities([text.trees for text in dev], every_node=not at_roots)
-    predicted = np.concatenate([rows.argmax(axis=1) for rows in found])
+    chances = np.concatenate([*model._probabilities([text.trees for text in dev], every_node=not at_roots)])
     truth = np.concatenate([np.concatenate([[t.target], *([] if at_roots else t.node_targets)]) for t in dev])
-    return float((predicted == truth)[truth != _NO_CLASS].mean())
+    chances, truth = chances[truth != _NO_CLASS], truth[truth != _NO_CLASS]
+    confidence = float(chances[np.arange(len(truth)), truth].mean())
+    return float((chances.argmax(axis=1) == truth).mean()) + tie_break * confidence

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from textkin.evaluation.labels import named_label_column
+from textkin.evaluation.labels import columns_like_labels, named_label_column
 from textkin.files.columns import pair_columns
 from textkin.files.sources import Source, as_table
 from textkin.files.streams import local_path
@@ -99,12 +99,19 @@ def _labelled_items(request: Request) -> tuple[Request, TreeItems | None]:
     return request, _items(read, str(source), request)
 
 
+def _label_column(table: Table, request: Request) -> str | None:
+    if named := table.resolve(request.label) if request.label else named_label_column(table):
+        return named
+    if len(others := list(only_texts(table, None).columns)) != 2:
+        return None
+    return others[1] if request.task == "classes" else next(iter(columns_like_labels(table)), None)
+
+
 def _holds_classes(table: Table, request: Request) -> bool:
     """Whether each row is one text with a label."""
     if request.task == "classes" or request.on is not None:
         return True
-    label = table.resolve(request.label) if request.label else None
-    if request.columns is not None or not (label := label or named_label_column(table)):
+    if request.columns is not None or not (label := _label_column(table, request)):
         return False
     try:
         with muted():
@@ -117,7 +124,7 @@ def _holds_classes(table: Table, request: Request) -> bool:
 def _items(read: list[Tree] | Table, name: str, request: Request) -> TreeItems:
     if not isinstance(read, Table):
         return TreeItems.of_trees(read, name)
-    if not (label := request.label or named_label_column(read)):
+    if not (label := _label_column(read, request)):
         raise TextkinError(
             f"Cannot tell which column of {read.source} has the classes. Name it with --label."
         )
