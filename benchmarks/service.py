@@ -8,6 +8,7 @@ The clients run on the same cores as the server, so they use the leanest HTTP cl
 
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -112,6 +113,7 @@ def main() -> None:
     writer = Writer()
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path = shutil.copytree(folder / "hybrid", Path(scratch, "index"))
+        os.sync()  # or the copy would be written out during the first runs
         with serving(path) as port:
             load(port, 2, 0.0, 1, writer)  # loads the kernels that a write needs
             for clients, interval in RUNS:

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import re
 import subprocess
@@ -10,6 +11,9 @@ import pytest
 
 from textkin.index import errors
 from textkin.index.index import Index
+from textkin.server.search_batches import SearchBatches
+from textkin.server.service import Service
+from textkin.server.settings import Settings
 
 
 def found(client, query=None, **body):
@@ -109,6 +113,26 @@ def test_each_of_many_clients_gets_its_own_answer_and_sees_its_own_write(index, 
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(add_and_find, range(24))) == [[str(number)] for number in range(24)]
+
+
+def test_searches_that_arrive_together_share_calls_and_get_the_answers_they_would_alone(index, monkeypatch):
+    queries = ["银行卡", "", "password", "银行卡", "快递", "12345"] * 2
+    asked = [(query, where) for query in queries for where in (None, {"lang": "zh"})]
+    alone = [list(index.search(query, where=where)) for query, where in asked]
+    sizes, search = [], index.search
+    monkeypatch.setattr(index, "search", lambda qs, **options: sizes.append(len(qs)) or search(qs, **options))
+    service = Service(Settings(methods=("tfidf",), threads=1))
+
+    async def together():
+        batches = SearchBatches(service)
+        calls = [batches.search(index, query, where=where) for query, where in [*asked, ("x", {"lnag": 1})]]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    *answers, mistake = asyncio.run(together())
+    service.close()
+    assert [hits for hits, _ in answers] == alone
+    assert "lnag" in str(mistake)
+    assert sizes == [8, 8, 4, 4, 1]
 
 
 @pytest.mark.parametrize(

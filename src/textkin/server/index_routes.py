@@ -1,5 +1,6 @@
 """POST /search, and the documents of the index."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,8 +11,9 @@ from starlette.responses import Response
 import textkin
 from textkin.server import routing as shared
 from textkin.server import sizes
-from textkin.server.replies import Refusal
+from textkin.server.replies import Refusal, json_reply
 from textkin.server.routing import Body, Reply, example, new_router
+from textkin.server.search_batches import SearchBatches
 from textkin.server.service import Lane, Service
 from textkin.support.errors import TextkinError
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from textkin.index.index import Index
     from textkin.jobs.search import Hit as Found
 
+_MOST_HITS_BATCHED = 100
 _NO_INDEX = "This server has no index. Start it as `textkin serve INDEX`"
 
 
@@ -107,7 +110,7 @@ def _check_search(service: Service, request: SearchRequest) -> None:
 
 
 def index_routes(service: Service) -> APIRouter:
-    router, methods = new_router(), service.methods
+    router, methods, batches = new_router(), service.methods, SearchBatches(service)
 
     def the_index(*, writing: bool = False) -> "Index":
         if service.index is None:
@@ -116,28 +119,32 @@ def index_routes(service: Service) -> APIRouter:
             raise Refusal(403, "This server does not change its index (--read-only).")
         return service.index
 
+    def results(found: Iterable["Found"]) -> dict[str, Any]:
+        hits = list(map(_as_hit, found))
+        sizes.check_reply(service.limits, hits)
+        return {"results": hits}
+
     @router.post("/search", response_model=SearchReply)
     async def search(request: SearchRequest) -> Response:
         """Find the documents closest to a query. No hits means no good answer."""
         _check_search(service, request)
-        options = {name: getattr(request, name) for name in ("query", "queries", "k", "threshold", "explain")}
+        options: dict[str, Any] = {"k": request.k, "threshold": request.threshold}
+        is_plain = request.documents is None and request.rerank is None and not request.explain
+        if is_plain and request.query is not None and request.k <= _MOST_HITS_BATCHED:
+            hits, notices = await batches.search(the_index(), request.query, where=request.where, **options)
+            return json_reply(results(hits) | service.public_notices(notices))
+
+        options |= {"query": request.query, "queries": request.queries, "explain": request.explain}
         if request.rerank is not None:
             options["rerank"] = methods.pick(request.rerank, "search")[1]
-
-        def work() -> dict[str, Any]:
-            if request.documents is None:
-                found = the_index().search(where=request.where, **options)
-            else:
-                method = methods.pick(request.method, "search")[1]
-                found = textkin.search(
-                    request.documents, on=request.on, id=request.id, method=method, **options
-                )
-            hits = list(map(_as_hit, found))
-            sizes.check_reply(service.limits, hits)
-            return {"results": hits}
-
-        lane: Lane = "tables" if request.queries or request.documents else "search"
-        return await service.reply(lane, work)
+        if request.documents is None:
+            lane: Lane = "tables" if request.queries else "texts"
+            return await service.reply(
+                lane, lambda: results(the_index().search(where=request.where, **options))
+            )
+        documents, method = request.documents, methods.pick(request.method, "search")[1]
+        options |= {"on": request.on, "id": request.id, "method": method}
+        return await service.reply("tables", lambda: results(textkin.search(documents, **options)))
 
     @router.post("/documents", response_model=AddReply)
     async def add_documents(request: AddRequest) -> Response:
