@@ -1,7 +1,9 @@
 """Several threads, and several handles that stand for other processes."""
 
 import os
+import queue
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -10,6 +12,7 @@ import pytest
 from textkin import Index
 from textkin.index import change, folder
 from textkin.index.errors import IndexLockedError, IndexStorageError
+from textkin.index.turns import Turns
 
 
 def ids(hits):
@@ -92,6 +95,28 @@ def test_every_search_sees_one_whole_state(path, in_files):
             for each in [*(pool.submit(read) for _ in range(3)), *writers]:
                 each.result()
             assert (shared.info(verify=True).documents, ids(shared.search("pair"))) == (32, ["x", "y"])
+
+
+def test_turns_go_to_a_few_at_a_time_in_order():
+    turns, admitted, leave = Turns(2), queue.Queue(), [threading.Event() for _ in range(4)]
+
+    def take(number):
+        with turns.taken():
+            admitted.put(number)
+            leave[number].wait(60)
+
+    with ThreadPoolExecutor(4) as pool:
+        for number in range(4):
+            pool.submit(take, number)
+            while len(turns._queue) <= number:
+                time.sleep(0.001)
+        assert {admitted.get(), admitted.get()} == {0, 1}
+        for leaving, coming in [(1, 2), (0, 3)]:
+            assert admitted.empty()
+            leave[leaving].set()
+            assert admitted.get(timeout=60) == coming
+        leave[2].set()
+        leave[3].set()
 
 
 def test_a_read_only_folder_can_be_searched(index, monkeypatch):

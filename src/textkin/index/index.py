@@ -1,6 +1,7 @@
 """`textkin.Index`."""
 
 from collections.abc import Iterable, Sized
+from contextlib import nullcontext
 from os import PathLike
 from typing import Any, Self, TypedDict, Unpack, cast
 
@@ -17,6 +18,7 @@ from textkin.index.results import AddResult, IndexInfo, RemoveResult
 from textkin.index.state import State
 from textkin.index.store import Store
 from textkin.index.tables import Stored, Tables
+from textkin.index.turns import Turns
 from textkin.jobs.options import (
     MethodSpec,
     Options,
@@ -33,10 +35,11 @@ from textkin.neighbours.hits import SMALLEST_SCORE
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
 from textkin.support.notices import note, warn
-from textkin.support.threads import using_threads
+from textkin.support.threads import thread_count, using_threads
 from textkin.text.word_lists import Stopwords, Synonyms, WordLists
 
 _DRIFT_WORTH_A_REFIT = 0.5
+_LONGEST_SHORT_QUERY = 2000
 
 
 class AddOptions(TypedDict, total=False):
@@ -71,6 +74,7 @@ class Index:
             raise TextkinError(f"The timeout is a number of seconds, 0 or more, not {timeout!r}.")
         self.path = local_path(cast(str, path))
         self._store = Store(self.path, float(timeout))
+        self._turns = Turns(thread_count())
         try:
             if not is_index(self.path):
                 if not create:
@@ -269,7 +273,9 @@ class Index:
             name = state.method if second is None else f"{state.method}, reranked by {second.spec}"
             return SearchResult(fields, name, len(query_ids), [self.path, queries])
 
-        with using_threads(threads):
+        # Long work takes no turn, so that it holds up nobody.
+        is_short = len(texts) == 1 and len(texts[0]) < _LONGEST_SHORT_QUERY and second is None and not explain
+        with using_threads(threads), self._turns.taken() if is_short else nullcontext():
             return self._store.read(found)
 
 
