@@ -96,6 +96,15 @@ def test_documents_without_ids_overwrite_nothing(index, serve):
     assert [index.get(id).text for id in given] == ["苹果", "香蕉", "香蕉", "橙子", "葡萄"]
 
 
+def test_metadata_alone_does_not_replace_a_text(index, serve, refusal):
+    client = serve(index)
+    for document in ({"id": "card"}, {"id": "card", "lang": "en"}):
+        assert "has no text" in refusal(client.post("/documents", json={"documents": [document]}), 400)
+    assert index.get("card").text == "怎么修改银行卡密码"
+    client.post("/documents", json={"documents": [{"id": "card", "question": "lost card"}]})
+    assert index.get("card").text == "lost card"
+
+
 def test_read_only(index, serve, refusal):
     client = serve(index, read_only=True)
     assert "--read-only" in refusal(client.post("/documents", json={"documents": ["x"]}), 403)

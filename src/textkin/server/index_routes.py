@@ -109,6 +109,21 @@ def _check_search(service: Service, request: SearchRequest) -> None:
         sizes.check_hits(service.limits, len(queries) * min(request.k, len(request.documents)))
 
 
+def _check_texts_given(index: "Index", request: AddRequest) -> None:
+    """Metadata alone looks like an update, but would replace the document's text with a guess."""
+    given = enumerate(request.documents)
+    doubtful = {place: keys for place, keys in given if isinstance(keys, dict) and "text" not in keys}
+    if request.on is not None or not doubtful:
+        return
+    not_text = {"id", "_id", request.id, *index.info().columns}
+    for place, document in doubtful.items():
+        if document.keys() <= not_text:
+            raise TextkinError(
+                f"`documents[{place}]` has no text. A document is replaced whole, so send its `text` too, "
+                "or name the text's key with `on`."
+            )
+
+
 def index_routes(service: Service) -> APIRouter:
     router, methods, batches = new_router(), service.methods, SearchBatches(service)
 
@@ -151,9 +166,12 @@ def index_routes(service: Service) -> APIRouter:
         """Add documents, or replace those with the same ids: all or none, and on disk before the reply."""
         index = the_index(writing=True)
         sizes.check_rows(service.limits, "documents", request.documents)
-        return await service.reply(
-            "write", lambda: asdict(index.add(request.documents, on=request.on, id=request.id))
-        )
+
+        def work() -> dict[str, Any]:
+            _check_texts_given(index, request)
+            return asdict(index.add(request.documents, on=request.on, id=request.id))
+
+        return await service.reply("write", work)
 
     @router.get("/documents/{id:path}", response_model=Document)
     async def get_document(id: str) -> Response:
