@@ -2,11 +2,12 @@
 
 python -m benchmarks.index FOLDER [build] [speed] [exact] [kills]
 
-`build` writes the indexes that the other steps use into FOLDER. `kills` needs fork.
+`build` writes the indexes that the other steps use into FOLDER. `speed` and `kills` need Unix.
 """
 
 import json
 import multiprocessing
+import os
 import random
 import re
 import shutil
@@ -86,6 +87,7 @@ def speed(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             opening(folder / method)
             with textkin.Index(shutil.copytree(folder / method, Path(scratch, method))) as index:
+                os.sync()  # or the first write would wait for the copy to reach the disk
                 searching_and_changing(index, method)
     peers()
 

@@ -61,6 +61,13 @@ def test_mistakes_are_named(shop, where, message):
         shop.search("kettle", where=where)
 
 
+def test_a_column_keeps_its_first_spelling(index):
+    index.add([{"text": "red mug", "lang": "en"}])
+    index.add([{"text": "blue mug", "Lang ": "en"}, {"text": "mug", "lang": "zh", "LANG": "both are kept"}])
+    assert [hit.metadata for hit in index.search("mug", where="LANg=en")] == [{"lang": "en"}] * 2
+    assert index.get(3).metadata == {"lang": "zh", "LANG": "both are kept"}
+
+
 def test_a_filter_applies_before_the_best_are_chosen(index):
     index.add([{"text": f"kettle {number}", "rare": None} for number in range(300)])
     index.add([{"text": "an old copper kettle with a long spout", "rare": "yes"}])

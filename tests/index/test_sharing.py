@@ -2,16 +2,18 @@
 
 import os
 import queue
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from textkin import Index
 from textkin.index import change, folder
-from textkin.index.errors import IndexLockedError, IndexStorageError
+from textkin.index.errors import IndexLockedError
 from textkin.index.turns import Turns
 
 
@@ -119,13 +121,17 @@ def test_turns_go_to_a_few_at_a_time_in_order():
         leave[3].set()
 
 
-def test_a_read_only_folder_can_be_searched(index, monkeypatch):
+@pytest.mark.parametrize("disk", ["read-only", "full"])
+def test_a_search_needs_no_new_file_where_none_can_be_made(index, monkeypatch, disk):
     index.add(["red mug"])
     index.close()
     files = set(index.path.iterdir())
-    monkeypatch.setattr(os, "access", lambda path, mode: False)  # permissions would not stop root
+    if disk == "full":
+        monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(total=10**9, free=0))
+    else:
+        monkeypatch.setattr(os, "access", lambda path, mode: False)  # permissions would not stop root
     with Index(index.path) as frozen:
         assert ids(frozen.search("mug")) == ["1"]
-        with pytest.raises(IndexStorageError, match="that you may write there"):
-            frozen.add(["blue mug"])
         assert set(index.path.iterdir()) == files
+        frozen.add(["blue mug"])  # once there is a writer after all, it is seen
+        assert ids(frozen.search("mug")) == ["1", "2"]

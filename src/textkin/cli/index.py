@@ -48,7 +48,7 @@ def add(
     from textkin.files.options import ReadOptions
     from textkin.files.sources import as_table
     from textkin.files.streams import local_path
-    from textkin.index.folder import is_index
+    from textkin.index.marker import is_index
     from textkin.jobs.side import Side, joined_texts
     from textkin.support.notices import muted
 

@@ -22,6 +22,7 @@ from textkin.index.store import Store
 from textkin.index.tables import Stored, Tables
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Prepared, prepare_texts
+from textkin.methods.texts import Texts
 from textkin.support.arrays import Flags, Ints
 from textkin.support.notices import counted, note
 from textkin.text.word_lists import WordLists
@@ -170,7 +171,7 @@ class Change:
             return self._store.channel(state)
         texts = prepared.texts
         if state.fit == "live":  # nothing that it learns here is used, so one text will do
-            texts = prepare_texts(method, texts.keys[:1], None).texts
+            texts = Texts(texts.keys[:1], texts.originals[:1], np.arange(1), np.arange(1))
         else:
             note(f"Fitted {method.spec} on {counted(len(texts), 'distinct text')}.")
         fitted = method._fitted_on(texts)

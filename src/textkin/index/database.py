@@ -1,6 +1,7 @@
 """The SQLite file: connections, transactions and the lock that admits one writer at a time."""
 
 import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -17,6 +18,7 @@ from textkin.support.notices import announce
 
 FILE = "index.db"
 _LONGEST_LOG = 8 * 2**20
+_ROOM_FOR_LOG = 2**16
 # SQLite's own waiting ignores Ctrl-C, so it waits this long at a time.
 _SECONDS_PER_TRY = 0.1
 _SECONDS_BEFORE_ANNOUNCING = 2.0
@@ -85,16 +87,19 @@ class Database:
                 for setting in settings:
                     self._patiently(connection, f"PRAGMA {setting}", started)
                 self._patiently(connection, "BEGIN IMMEDIATE", started)
-                yield connection
-                connection.execute("COMMIT")
-                self._shorten_log(connection)
+                try:
+                    yield connection
+                    connection.execute("COMMIT")
+                finally:
+                    connection.rollback()
+                    self._shorten_log(connection)
         finally:
             self._writer.release()
 
     def _shorten_log(self, connection: sqlite3.Connection) -> None:
-        """Readers that always overlap would keep SQLite from ever starting the log afresh."""
-        with suppress(sqlite3.Error, OSError):  # the write is safe already
-            if self._log.stat().st_size > _LONGEST_LOG:
+        """A large write leaves a large log, even if it failed. So do readers that always overlap."""
+        with suppress(sqlite3.Error, OSError):  # a committed write is safe already
+            if self._log_size() > _LONGEST_LOG:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def _patiently(self, connection: sqlite3.Connection, statement: str, started: float) -> list[Any]:
@@ -125,9 +130,12 @@ class Database:
             try:
                 connection, reusable = self._idle.pop(), True
             except IndexError:
-                connection, reusable = self._connect(creating)
+                connection, reusable = self._connect(creating, action == "read")
             try:
                 yield connection
+            except sqlite3.Error:
+                reusable = False
+                raise
             finally:
                 connection.rollback()
                 if reusable and not self._closed:
@@ -141,11 +149,11 @@ class Database:
                 raise
             raise damaged(self.folder, f"{FILE} cannot be read (malformed schema)") from error
 
-    def _connect(self, creating: bool) -> tuple[sqlite3.Connection, bool]:
+    def _connect(self, creating: bool, only_reading: bool) -> tuple[sqlite3.Connection, bool]:
         if not creating and not self._file.is_file():
             raise damaged(self.folder, f"{FILE} is missing")
-        # In a read-only folder SQLite cannot make the log's files. Without them no writer is at work.
-        frozen = not os.access(self._file.parent, os.W_OK) and not self._log.exists()
+        # SQLite cannot make the log's files on a read-only or full disk. An empty log it need not read.
+        frozen = only_reading and not self._log_size() and not self._has_room()
         mode = "ro&immutable=1" if frozen else "rwc" if creating else "rw"
         connection = sqlite3.connect(
             f"file:{quote(os.fsencode(self._file), safe='')}?mode={mode}",
@@ -155,6 +163,19 @@ class Database:
             uri=True,
         )
         return connection, not frozen
+
+    def _log_size(self) -> int:
+        try:
+            return self._log.stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def _has_room(self) -> bool:
+        place = self._file.parent
+        if not os.access(place, os.W_OK):
+            return False
+        usage = shutil.disk_usage(place)
+        return usage.free >= _ROOM_FOR_LOG or not usage.total  # some network disks report no sizes
 
     def _explained(self, error: sqlite3.Error | OSError, action: str) -> TextkinError:
         if _code(error) in _BUSY:

@@ -1,9 +1,10 @@
 """Documents as callers give them, as they get them back, and as the database holds them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from textkin.files.table import Table, cell_text, is_blank, json_text
@@ -70,7 +71,13 @@ def side_of(table: Table, on: WeightedColumns | None, id: str | None, state: Sta
     return side
 
 
-def rows_of(side: Side, ids: list[str]) -> list[Row]:
+def as_known(known_columns: Sequence[str], name: str) -> str:
+    """The index's spelling of a column, so that `Lang` in a later file is still found as `lang`."""
+    return Table({column: [] for column in known_columns}).find(name) or name
+
+
+def rows_of(side: Side, ids: list[str], known_columns: Sequence[str]) -> list[Row]:
+    spelt = cache(partial(as_known, known_columns))
     others = {
         name: cells for name, cells in side.table.columns.items() if name not in (side.id_column, *side.on)
     }
@@ -80,6 +87,8 @@ def rows_of(side: Side, ids: list[str]) -> list[Row]:
         if isinstance(metadata.get("metadata"), dict):  # as in a Document
             metadata |= metadata.pop("metadata")
         filled = {cell_text(name): _as_json(cell) for name, cell in metadata.items() if not is_blank(cell)}
+        respelt = dict(zip(map(spelt, filled), filled.values(), strict=True))
+        filled = respelt if len(respelt) == len(filled) else filled
         shown = searched if len(side.on) == 1 else side.text(row)
         rows.append(Row(id, shown, filled, None if shown == searched else searched))
     return rows

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from textkin.files.table import cell_text, is_blank
+from textkin.index.documents import as_known
 from textkin.index.parts import Postings, hashes_of
 from textkin.support.arrays import Flags
 from textkin.support.errors import TextkinError, unknown
@@ -95,7 +96,7 @@ def metadata_postings(every_metadata: Iterable[Mapping[str, Any]]) -> Postings:
 
 def conditions_of(where: Where | None, columns: Sequence[str] | None) -> tuple[Condition, ...]:
     """`columns` are those of an index that has documents. Any other would silently find nothing."""
-    conditions = tuple(_given(where))
+    conditions = tuple(each._replace(column=as_known(columns or (), each.column)) for each in _given(where))
     for column, relation, values in conditions:
         if columns is not None and column not in columns:
             raise unknown("metadata column", column, columns, "in the index")

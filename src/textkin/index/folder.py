@@ -18,6 +18,7 @@ from typing import Any
 from textkin.files.model_folder import StoredModel, write_folder
 from textkin.index.database import FILE
 from textkin.index.errors import IndexStorageError, damaged
+from textkin.index.marker import MARKER
 from textkin.index.segment import Packed, damaged_segment
 from textkin.index.state import SegmentRecord, State
 from textkin.methods.base import Method
@@ -25,17 +26,12 @@ from textkin.methods.registry import load
 from textkin.support.errors import TextkinError
 
 FORMAT = 1
-MARKER = "textkin-index.json"
 _DATA_NAME = re.compile(r"(segment|method|marker)-[0-9a-f]{16}")
 _OTHER_NAMES = {MARKER, FILE, f"{FILE}-wal", f"{FILE}-shm", f"{FILE}-journal", ".DS_Store", "lost+found"}
 
 
 def new_name(kind: str) -> str:
     return f"{kind}-{os.urandom(8).hex()}"
-
-
-def is_index(path: Path) -> bool:
-    return os.path.isfile(path / MARKER)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
 
 
 def _sync(path: Path) -> None:

@@ -11,7 +11,7 @@ from textkin.index.change import changing
 from textkin.index.channels.choice import check_indexable
 from textkin.index.documents import Document, as_id, decoded_rows, rows_of, side_of
 from textkin.index.filters import Where, conditions_of
-from textkin.index.folder import is_index
+from textkin.index.marker import is_index
 from textkin.index.querying import Request, Search
 from textkin.index.recipes import fingerprint_of, unfitted, with_word_lists
 from textkin.index.results import AddResult, IndexInfo, RemoveResult
@@ -107,13 +107,12 @@ class Index:
         method = load(spec)
         if method.spec != state.method:
             raise TextkinError(f"The index {self.path} uses {state.method}, not {method.spec}. {remedy}")
-        is_name = isinstance(spec, str) and find_entry(spec.partition(":")[0].strip().lower())
-        if not is_name and (
-            not method.word_lists.replacements.items() <= lists.items()
-            or (
-                method.fitted
-                and fingerprint_of(with_word_lists(method, lists)._stored()) != state.fingerprint
-            )
+        if isinstance(spec, str) and find_entry(spec.partition(":")[0].strip().lower()):
+            return  # a name still means this index after a release has changed the built-in model
+        fingerprint = fingerprint_of(with_word_lists(method, lists)._stored()) if method.fitted else None
+        if (
+            fingerprint not in (None, state.fingerprint)
+            or method.word_lists.replacements.items() - lists.items()
         ):
             raise TextkinError(f"The index {self.path} holds another {state.method} than this. {remedy}")
 
@@ -149,13 +148,11 @@ class Index:
         """The method as it scores now. Later changes to the index do not alter it."""
 
         def current(tables: Tables, state: State) -> Method[Any]:
-            if not state.segments:
-                return (
-                    unfitted(tables.recipe(state))
-                    if state.fit == "live"
-                    else self._store.method(tables, state)
-                )
-            return self._store.channel(state).method_at(self._store.snapshot(tables, state))
+            if state.segments:
+                return self._store.channel(state).method_at(self._store.snapshot(tables, state))
+            return (
+                unfitted(tables.recipe(state)) if state.fit == "live" else self._store.method(tables, state)
+            )
 
         return self._store.read(current)
 
@@ -178,16 +175,13 @@ class Index:
             with changing(self._store) as change:
                 state, drift = change.state, change.state.drift
                 side = side_of(table, on, id, state)
-                ids = side.ids if side.id_column else change.new_ids(len(side))
-                replaced, unchanged = change.add(rows_of(side, ids))
+                ids = change.new_ids(len(side)) if side.id_column is None else side.ids
+                replaced, unchanged = change.add(rows_of(side, ids, state.fields))
                 state.on = state.on if on is None else side.on
                 state.id_column = state.id_column if id is None else side.id_column
         if side.id_column is None:
-            note(
-                f"The rows had no ids, so they got new ones: {ids[0]}"
-                + f" to {ids[-1]}" * (len(ids) > 1)
-                + "."
-            )
+            span = ids[0] if len(ids) == 1 else f"{ids[0]} to {ids[-1]}"
+            note(f"The rows had no ids, so they got new ones: {span}.")
         if drift <= _DRIFT_WORTH_A_REFIT < state.drift:
             warn(f"Most documents have changed since {state.method} was fitted. Run `textkin index refit`.")
         return AddResult(ids, len(ids) - replaced - unchanged, replaced, unchanged)
@@ -261,13 +255,10 @@ class Index:
             fields: dict[str, list[Any]] = {name: [] for name in names}
             conditions = conditions_of(where, state.fields if state.documents else None)
             if state.segments:
-                channel = self._store.channel(state)
-                request = Request(
-                    query_ids, texts, k, lowest, _with_lists(second, channel.method), shortlist, explain
-                )
-                fields = Search(tables, self._store.snapshot(tables, state), channel, conditions).fields(
-                    request
-                )
+                channel, snapshot = self._store.channel(state), self._store.snapshot(tables, state)
+                reranker = _with_lists(second, channel.method)
+                request = Request(query_ids, texts, k, lowest, reranker, shortlist, explain)
+                fields = Search(tables, snapshot, channel, conditions).fields(request)
             if not state.fields:
                 del fields["metadata"]
             name = state.method if second is None else f"{state.method}, reranked by {second.spec}"

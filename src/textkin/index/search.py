@@ -1,21 +1,29 @@
 """`textkin.search`, which takes an index as well as a table."""
 
+import sys
 from os import PathLike
-from typing import Unpack, cast
+from typing import TYPE_CHECKING, TypeGuard, Unpack, cast
 
 from textkin.files.sources import Source
 from textkin.files.streams import local_path
-from textkin.index.filters import Where
-from textkin.index.folder import is_index
-from textkin.index.index import Index
+from textkin.index.marker import is_index
 from textkin.jobs import search as job
 from textkin.jobs.options import MethodSpec, Options, WeightedColumns, running
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
 
+if TYPE_CHECKING:
+    from textkin.index.filters import Where
+    from textkin.index.index import Index
+
+
+def _is_open_index(corpus: object) -> TypeGuard["Index"]:
+    """Without importing the class, which a search of a table has no need of."""
+    return isinstance(corpus, getattr(sys.modules.get("textkin.index.index"), "Index", ()))
+
 
 def search(
-    corpus: Source | Index,
+    corpus: "Source | Index",
     query: "str | Source | None" = None,
     *,
     queries: Source | None = None,
@@ -24,7 +32,7 @@ def search(
     method: MethodSpec | None = None,
     k: int = 10,
     threshold: float | None = None,
-    where: Where | None = None,
+    where: "Where | None" = None,
     rerank: MethodSpec | None = None,
     shortlist: int = SHORTLIST,
     explain: bool = False,
@@ -36,14 +44,16 @@ def search(
     columns are searched as one text. `rerank` rescores the best `shortlist` with a second method.
     """
     if isinstance(corpus, str | PathLike) and is_index(local_path(cast(str, corpus))):
+        from textkin.index.index import Index
+
         opened = Index(corpus, create=False)
-    elif isinstance(corpus, Index):
+    elif _is_open_index(corpus):
         opened = corpus
     elif where:
         raise TextkinError("--where filters an index. Put the table in one first, with `textkin index add`.")
     else:
         return job.search(
-            corpus,
+            cast(Source, corpus),
             query,
             queries=queries,
             on=on,
