@@ -151,8 +151,15 @@ def test_given_trees_decide_the_score_however_they_come(model, tmp_path, no_spac
     assert both == pytest.approx((first + second) / 2, abs=1e-6)
     with pytest.raises(TextkinError, match="no tree for 'cats purr' in"):
         textkin.score([("the dogs run", "cats purr")], method=model, trees=path)
+    with pytest.raises(TextkinError, match="no tree for 'the ships sink the dogs run' in"):
+        model.with_trees(path).encode(["the ships sink the dogs run"])
     with pytest.raises(TextkinError, match="--trees is for a trained Tree-LSTM"):
         textkin.score([pair], method="tfidf", trees=path)
+
+
+def test_two_trees_for_one_text_are_reported(model, caplog):
+    textkin.score([PARSED[0], PARSED[0] | {"parents_a": "0 1 2"}], method=model)
+    assert "Different trees are given for 1 text" in warnings_in(caplog)
 
 
 def test_training_takes_trees_from_a_file_and_can_go_on(model, tmp_path, no_spacy):

@@ -15,13 +15,14 @@ from textkin.files.tree_formats import column_trees, read_trees, tree_columns
 from textkin.files.trees import Kind, Tree
 from textkin.methods.base import Method
 from textkin.support.errors import TextkinError, listing
-from textkin.support.notices import counted, note, warn
+from textkin.support.notices import counted, note, options_not_applying, warn
 from textkin.text.parsing import Parser
 from textkin.text.tokens import keys_of, words_of
 from textkin.text.tree_shapes import binarised, chain, with_labels_of
 
 Origin = Literal["given", "derived", "parser", "words"]
-_MOST_SENTENCES_JOINED = 10
+# In characters: how long the first of a text's several sentences may be.
+_LONGEST_OPENING = 2000
 
 
 class GivenTrees:
@@ -45,7 +46,8 @@ class GivenTrees:
 
     @classmethod
     def in_file(cls, path: str | PathLike[str]) -> "GivenTrees":
-        trees = read_trees(path)
+        with options_not_applying("For --trees that option does not apply: save the file as UTF-8."):
+            trees = read_trees(path)
         return cls(fspath(path), [tree.text for tree in trees], [[tree] for tree in trees], in_order=True)
 
     @classmethod
@@ -64,17 +66,28 @@ class GivenTrees:
         return cls(name, texts, trees, in_order=False) if any(trees) else None
 
     @cached_property
-    def _loose(self) -> dict[str, list[Tree]]:
+    def _loose(self) -> tuple[list[str], dict[str, list[int]]]:
+        """Each text's key without its spaces, and the places of each such key."""
         keys = [key.replace(" ", "") for key in keys_of(self._texts)]
-        found: dict[str, list[Tree]] = {}
-        for length in range(1, _MOST_SENTENCES_JOINED + 1 if self._in_order else 2):
-            for first in range(len(keys) - length + 1):
-                run = [tree for of_text in self._trees[first : first + length] for tree in of_text]
-                found.setdefault("".join(keys[first : first + length]), run)
-        return found
+        places: dict[str, list[int]] = {}
+        for place, key in enumerate(keys):
+            places.setdefault(key, []).append(place)
+        return keys, places
+
+    def _run_for(self, text: str) -> list[Tree]:
+        wanted, (keys, places) = keys_of([text])[0].replace(" ", ""), self._loose
+        openings = range(min(len(wanted), _LONGEST_OPENING), 0, -1) if self._in_order else ()
+        for length in (len(wanted), *openings):
+            for first in places.get(wanted[:length], ()):
+                last, end = first + 1, length
+                while end < len(wanted) and last < len(keys) and wanted.startswith(keys[last], end):
+                    last, end = last + 1, end + len(keys[last])
+                if end == len(wanted):
+                    return [tree for of_text in self._trees[first:last] for tree in of_text]
+        return []
 
     def of(self, text: str) -> list[Tree]:
-        found = self._exact.get("".join(text.split())) or self._loose.get(keys_of([text])[0].replace(" ", ""))
+        found = self._exact.get("".join(text.split())) or self._run_for(text)
         if not found:
             raise TextkinError(
                 f"There is no tree for {text[:80]!r} in {self.name}. Give every text its tree, "
