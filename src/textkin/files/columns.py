@@ -98,12 +98,13 @@ def _parts(table: Table, given: str | Sequence[str], option: str) -> list[str]:
     if not isinstance(given, str):
         parts = [str(part) for part in given] if hasattr(given, "__iter__") else [str(given)]
     else:
-        pieces, parts = re.split("(?<=[,，])", given), []
-        while pieces:
-            runs = ("".join(pieces[:count]) for count in range(len(pieces), 0, -1))
-            run = next((run for run in runs if _names_column(table, run)), pieces[0])
+        pieces, parts, first = re.split("(?<=[,，])", given), [], 0
+        most = 1 + max((len(re.findall("[,，]", name)) for name in table.columns), default=0)
+        while first < len(pieces) and (pieces[first] or not first):
+            ends = range(min(first + most, len(pieces)), first, -1)
+            last = next((end for end in ends if _names_column(table, "".join(pieces[first:end]))), first + 1)
+            run, first = "".join(pieces[first:last]), last
             parts.append(run if table.find(run) is not None else _without_comma(run).strip())
-            pieces = re.split("(?<=[,，])", rest) if (rest := "".join(pieces)[len(run) :]) else []
         parts = [part for part in parts if part or table.find(part) is not None]
     if not parts:
         raise TextkinError(f"{option} names no column. Choose from: {listing(table.columns)}.")
