@@ -94,6 +94,10 @@ class WordHashing:
         bags = counts.rows if self.input == "counts" else self._weighted(counts, by_word)
         return Hashed(units, starts, bags, counts.hashes, look_up(self.trained, counts.hashes))
 
+    def is_new(self, texts: Hashed) -> Flags:
+        """Which of their features no training text had."""
+        return look_up(self.frequencies.hashes, texts.hashes) < 0
+
     def _weighted(self, counts: Counts, by_word: bool) -> SparseRows:
         idf = self.frequencies.idf(counts.hashes, IDF_FORMULAS["smooth"], _BACKGROUND_PRIOR)
         weights = idf * np.where(counts.kinds == Kind.STEM, _STEM_WEIGHT, 1)
@@ -205,12 +209,14 @@ def on(device: torch.device, array: Array) -> Tensor:
 
 
 def _only(bags: SparseRows, kept: Flags) -> SparseRows:
-    return SparseRows(starts_of(kept)[bags.starts], bags.columns[kept], bags.values[kept], bags.width)
+    return SparseRows(
+        starts_of(kept.view(np.int8))[bags.starts], bags.columns[kept], bags.values[kept], bags.width
+    )
 
 
 def _thinned(bags: SparseRows, share: float) -> SparseRows:
     """Without a random share of the entries, at the same expected length. No bag is left empty."""
     kept = torch.rand(len(bags.values)).numpy() >= share
-    kept |= np.repeat(bags.row_sums(kept) == 0, bags.lengths)
+    kept |= np.repeat(bags.row_sums(kept.astype(np.float32)) == 0, bags.lengths)
     thinned = _only(bags, kept)
     return thinned.with_values(thinned.values / np.sqrt(1 - share))

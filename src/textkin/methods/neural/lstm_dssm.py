@@ -34,6 +34,7 @@ _MOMENTUM, _CLIP = 0.9, 1.0
 
 @dataclass(frozen=True)
 class LstmDssmSettings(TowerSettings):
+    rate: float = 0.2
     #: The number of cells.
     hidden: int = 128
     layers: int = 0

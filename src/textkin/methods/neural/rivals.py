@@ -79,7 +79,7 @@ class Pairs:
         self.targets = sums_at(places, examples.targets, len(codes)) / np.bincount(places)
         #: How often each pair was clicked or labelled true; 0 for the others.
         self.counts = sums_at(
-            places, examples.labels if examples.kind == "clicks" else examples.truth, len(codes)
+            places, examples.labels if examples.kind == "clicks" else examples.truth * 1.0, len(codes)
         )
         self.truth = self.counts > 0
         a, b = self.a[self.truth], self.b[self.truth]
@@ -233,7 +233,9 @@ class InBatchByLabel(Rivals):
         gaps = np.maximum(targets[:, None] - targets, 0)
         has_rivals = gaps.any(axis=1) | rivals.any(axis=1)
         rows, columns = np.arange(len(queries)), np.searchsorted(documents, pairs.b[draw.pairs])
-        return Contest(queries, documents, rows, columns, has_rivals / max(has_rivals.sum(), 1), rivals, gaps)
+        return Contest(
+            queries, documents, rows, columns, has_rivals / max(int(has_rivals.sum()), 1), rivals, gaps
+        )
 
 
 def rivals_for(pairs: Pairs, batch: int, negatives: int) -> Rivals:

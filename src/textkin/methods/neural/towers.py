@@ -44,9 +44,10 @@ FORMAT = 1
 Sharing = Literal["shared", "heads", "separate"]
 
 _WEIGHTED_LIMIT = 0.5  # a weighted input has a length of about 1, which this keeps in tanh's working range
-_UPPER_RATE = 0.003  # Adam's rate for the upper layers, as a share of the first layer's
+_UPPER_RATE = 0.001  # Adam's rate for the upper layers, as a share of the first layer's
+_FEWEST_ROWS, _MOST_ROWS, _PAIRS_PER_ROW = 500, 20_000, 2
 _TEXTS_AT_ONCE = 4096
-_UNTRAINED_WORTH_TELLING = 0.5
+_UNSEEN_WORTH_TELLING = 0.5
 _COLLISIONS_KEPT = 20
 
 
@@ -58,8 +59,8 @@ class TowerSettings(NeuralSettings, VectorSettings):
     #: `auto` is `heads` for queries and documents, and `shared` for two texts of one kind.
     towers: Literal["auto", "shared", "heads", "separate"] = "auto"
     input: Input = "weighted"
-    #: How many features, commonest first, have a trained row.
-    vocabulary: int = 20_000
+    #: How many features, commonest first, have a trained row. Default: see `_usual_vocabulary`.
+    vocabulary: int | None = None
     #: The share of its features that a text or word loses in each training step.
     dropout: float = 0.4
     gamma: float = 10.0
@@ -73,7 +74,8 @@ class TowerSettings(NeuralSettings, VectorSettings):
     def __post_init__(self) -> None:
         NeuralSettings.__post_init__(self)
         VectorSettings.__post_init__(self)
-        self.check_range("vocabulary", 1)
+        if self.vocabulary is not None:
+            self.check_range("vocabulary", 1)
         self.check_range("dropout", 0, 0.95)
         self.check_range("gamma", 0.01, 1000)
         self.check_range("negatives", 0, 1000)
@@ -156,7 +158,8 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
         settings = self.settings
         keys = list(dict.fromkeys(keys_of(list(dict.fromkeys([*examples.a, *examples.corpus])))))
-        self.hashing = WordHashing.of(keys, settings.input, settings.vocabulary, by_word=self.by_word)
+        most = settings.vocabulary or _usual_vocabulary(examples)
+        self.hashing = WordHashing.of(keys, settings.input, most, by_word=self.by_word)
         self._share("heads" if examples.searching else "shared")
         self._salt = int(torch.randint(2**53, ()))
 
@@ -220,17 +223,17 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     def _encode(self, texts: list[str], role: Role) -> Floats:
         width = self.settings.width if self.settings.layers else self.settings.hidden
         vectors = np.zeros((len(texts), width), np.float32)
-        untrained = features = 0
+        unseen = features = 0
         with scoring(), progress("Encoding", len(texts)) as advance:
             for first, last in spans(len(texts), _TEXTS_AT_ONCE):
                 hashed = self.hashing(texts[first:last], by_word=self.by_word)
                 vectors[first:last] = self.network(hashed, role).cpu().numpy()
-                untrained += int(np.count_nonzero(hashed.places[hashed.bags.columns] < 0))
+                unseen += int(np.count_nonzero(self.hashing.is_new(hashed)[hashed.bags.columns]))
                 features += len(hashed.bags.columns)
                 advance(last - first)
-        if untrained > _UNTRAINED_WORTH_TELLING * features:
+        if unseen > _UNSEEN_WORTH_TELLING * features:
             note(
-                f"This {self.name} model was not trained on {untrained / features:.0%} of the trigrams and "
+                f"This {self.name} model never saw {unseen / features:.0%} of the trigrams and "
                 "characters in these texts. Those match by spelling alone."
             )
         return vectors
@@ -260,6 +263,15 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
         self.hashing = WordHashing(values["input"], frequencies, state.arrays["trained"])
         self._salt, self.collisions = values["salt"], values["collisions"]
         self._share(values["towers"])
+
+
+def _usual_vocabulary(examples: Examples) -> int:
+    """Clicks teach which words lead to which documents. Labelled pairs are asked about new texts, and rows
+    for rare features would only learn the training pairs by heart.
+    """
+    if examples.kind == "clicks":
+        return _MOST_ROWS
+    return int(np.clip(np.count_nonzero(examples.targets) // _PAIRS_PER_ROW, _FEWEST_ROWS, _MOST_ROWS))
 
 
 def pooled(vectors: Tensor, starts: Ints, mode: Literal["max", "sum"]) -> Tensor:

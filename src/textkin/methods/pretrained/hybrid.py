@@ -72,7 +72,7 @@ class Hybrid(Blend[HybridSettings]):
         if meaning.thresholds != Static.thresholds:
             lexical = self._lexical_share(searching=False)
             cuts = np.dot([1 - lexical, lexical], [astuple(meaning.thresholds), astuple(Tfidf.thresholds)])
-            self.thresholds = Thresholds(*np.round(cuts, 3).tolist())
+            self.thresholds = Thresholds(*np.array(cuts).round(3).tolist())
 
     def _adopt(self, members: dict[str, Method[Any]]) -> None:
         super()._adopt(members)
