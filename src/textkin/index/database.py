@@ -128,13 +128,13 @@ class Database:
             raise TextkinError(f"The index {self.folder} is closed. Open it again with textkin.Index.")
         try:
             try:
-                connection, reusable = self._idle.pop(), True
+                connection, reusable, is_new = self._idle.pop(), True, False
             except IndexError:
-                connection, reusable = self._connect(creating, action == "read")
+                connection, reusable, is_new = *self._connect(creating, action == "read"), True
             try:
                 yield connection
             except sqlite3.Error:
-                reusable = False
+                reusable = not is_new  # one that never opened its log would fail every later read too
                 raise
             finally:
                 connection.rollback()
