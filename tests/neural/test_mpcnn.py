@@ -142,8 +142,8 @@ def test_the_papers_network_has_52536_features():
 def test_features_are_those_of_the_two_algorithms(table, texts):
     network = MultiPerspective(D, 5, settings_of(**PAPER))
     with torch.no_grad():
-        sides = network.encode(table, texts[3:4], texts[4:5], None)
-    a, b = (torch.cat([side[0][0], side[1][0][:, None]], dim=1) for side in sides)  # (P, W, D)
+        sides = network.encode(table, texts[3:4], texts[4:5], Matcher(table.numpy(), 2))
+    a, b = (torch.cat([side.block_a[0], side.infinity[0, :, None]], dim=1) for side in sides)  # (P, W, D)
 
     def com_u2(x, y):
         return [torch.cosine_similarity(x, y, dim=0).item(), torch.dist(x, y).item()]
@@ -158,7 +158,7 @@ def test_features_are_those_of_the_two_algorithms(table, texts):
         for x in a[pooling]:
             for y in b[pooling]:
                 expected += com_u1(x, y)
-    for of_a, of_b in zip(sides[0][3:], sides[1][3:], strict=True):
+    for of_a, of_b in zip(sides[0].block_b, sides[1].block_b, strict=True):
         for x, y in zip(of_a[0].T, of_b[0].T, strict=True):
             expected += com_u1(x, y)
     assert sorted(network.features(*sides)[0].tolist()) == pytest.approx(sorted(expected), abs=1e-4)

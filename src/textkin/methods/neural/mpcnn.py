@@ -10,8 +10,9 @@ Networks", EMNLP 2015.
 Shapes: B pairs, T = 2B texts, D dimensions, P poolings, W widths; G, S and ws as in `Windows`.
 
 Departures. Comparisons across widths depend on which text is first, so training shuffles the order and a
-score averages both. With `attention`, which the paper lacks, the holistic filters also see which words the
-other text leaves unmatched.
+score averages both. Adam on batches stands in for SGD on single pairs, which takes far longer an epoch.
+With `attention`, which the paper lacks, the holistic filters also see which words the other text leaves
+unmatched.
 """
 
 import math
@@ -19,7 +20,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -211,6 +212,15 @@ def hinge_loss(logits: Tensor, classes: Tensor) -> Tensor:
     return margins.relu().sum(dim=1).mean() - 1  # the true class's own term is always 1
 
 
+class Side(NamedTuple):
+    """What the network makes of the first texts of B pairs, or of the second."""
+
+    block_a: Tensor  # (B, P, W, F_A)
+    infinity: Tensor  # (B, 3, D)
+    coverage: Tensor  # (B, 4) with attention: how much is matched, by words and by their vectors' lengths
+    block_b: list[Tensor]  # (B, D, 2 F_B) for each width
+
+
 class MultiPerspective(nn.Module):
     def __init__(self, dimensions: int, classes: int, settings: MpcnnSettings) -> None:
         super().__init__()
@@ -224,7 +234,8 @@ class MultiPerspective(nn.Module):
         )
         with torch.no_grad():  # count the features on a pair of one word each
             word: list[Ints] = [np.ones(1, np.int64)]
-            count = self.features(*self.encode(torch.ones(2, dimensions), word, word, None)).shape[1]
+            table = torch.ones(2, dimensions)
+            count = self.features(*self.encode(table, word, word, Matcher(table.numpy(), 1))).shape[1]
         self.hidden = nn.Linear(count, settings.hidden)
         self.output = nn.Linear(settings.hidden, classes)
 
@@ -235,48 +246,41 @@ class MultiPerspective(nn.Module):
             return self._logits(first, second)
         return (self._logits(first, second) + self._logits(second, first)) / 2
 
-    def encode(
-        self, table: Tensor, a: list[Ints], b: list[Ints], matcher: Matcher | None
-    ) -> tuple[list[Tensor], list[Tensor]]:
-        """For each side: block A (B, P, W, F_A), width infinity (B, 3, D), coverage, and block B's widths."""
+    def encode(self, table: Tensor, a: list[Ints], b: list[Ints], matcher: Matcher) -> tuple[Side, Side]:
         line = Line(table, a + b)
-        signs, coverage = np.zeros((len(line.rows), SIGNS), np.float32), table.new_zeros(len(a + b), 0)
+        signs, coverage = np.zeros((0, SIGNS), np.float32), table.new_zeros(len(a + b), 0)
         if self.settings.attention:
-            if matcher:
-                of_a, of_b = zip(*map(matcher.signs, a, b), strict=True)
-                signs = line.laid_out(of_a + of_b)
+            of_a, of_b = zip(*map(matcher.signs, a, b), strict=True)
+            signs = line.laid_out(of_a + of_b)
             means = whole_text(line, line.tensor(signs), np.arange(len(signs)))[:, 2]  # (T, SIGNS)
             coverage = torch.cat([means[:, :2], means[:, 2:4] / (means[:, 4:] + _EPSILON)], dim=1)
-        holistic = torch.stack([layer(line, signs) for layer in self.block_a], dim=2)
-        groups = [
-            holistic,
-            whole_text(line, table, line.rows),
-            coverage,
-            *(layer(line) for layer in self.block_b),
-        ]
-        first, second = zip(*(group.chunk(2) for group in groups), strict=True)
-        return list(first), list(second)
+        block_a = torch.stack([layer(line, signs) for layer in self.block_a], dim=2)
+        block_b = [layer(line).chunk(2) for layer in self.block_b]
+        infinity = whole_text(line, table, line.rows)
+        first, second = (
+            Side(block_a.chunk(2)[at], infinity.chunk(2)[at], coverage.chunk(2)[at], [x[at] for x in block_b])
+            for at in (0, 1)
+        )
+        return first, second
 
-    def features(self, first: list[Tensor], second: list[Tensor]) -> Tensor:
+    def features(self, first: Side, second: Side) -> Tensor:
         """(B, features)."""
-        (u, u_whole, u_coverage, *u_block_b), (v, v_whole, v_coverage, *v_block_b) = first, second
-        found = [u_coverage + v_coverage, (u_coverage - v_coverage).abs()]
-        if self.settings.filters is None:
-            u, v = (
-                torch.cat([x, whole[:, : x.shape[1], None]], dim=2)
-                for x, whole in ((u, u_whole), (v, v_whole))
-            )
+        u, v = first.block_a, second.block_a
+        found = [first.coverage + second.coverage, (first.coverage - second.coverage).abs()]
+        if self.settings.filters is None:  # F_A is D, so infinity is one more width
+            u = torch.cat([u, first.infinity[:, : u.shape[1], None]], dim=2)
+            v = torch.cat([v, second.infinity[:, : v.shape[1], None]], dim=2)
         else:
-            found += com_u2(u_whole, v_whole, dim=2)
+            found += com_u2(first.infinity, second.infinity, dim=2)
         found += com_u2(u, v, dim=2)  # Algorithm 1: a filter's results at all widths, 2 x (B, P, F_A)
         if self.settings.across:
             u, v = u[:, :, :, None], v[:, :, None]  # (B, P, W, 1, F_A) and (B, P, 1, W, F_A)
         found += com_u1(u, v, dim=-1)  # Algorithm 2: all filters' results at one width
-        for u, v in zip(u_block_b, v_block_b, strict=True):
+        for u, v in zip(first.block_b, second.block_b, strict=True):
             found += com_u1(u, v, dim=1)  # and a filter's results in all dimensions
         return torch.cat([part.flatten(1) for part in found], dim=1)
 
-    def _logits(self, first: list[Tensor], second: list[Tensor]) -> Tensor:
+    def _logits(self, first: Side, second: Side) -> Tensor:
         features = functional.dropout(self.features(first, second), self.settings.dropout, self.training)
         logits: Tensor = self.output(torch.tanh(self.hidden(features)))
         return logits
@@ -298,7 +302,7 @@ class Mpcnn(Neural[MpcnnSettings, MultiPerspective], PairScorer[MpcnnSettings]):
         "attention": False,
         "dropout": 0.0,
         "class_loss": "hinge",
-        "epochs": 12,
+        "epochs": 15,
         "batch": 64,
         "rate": 5e-4,
     }
