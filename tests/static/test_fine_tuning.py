@@ -91,6 +91,14 @@ def test_a_model_made_worse_is_reported(caplog):
     assert "Training lowered the held-out auc" in caplog.text
 
 
+def test_ratings_are_judged_by_their_order():
+    rated = [(a, b, 4 * label + at % 2) for at, (a, b, label) in enumerate(LABELLED)]
+    record = train(rated, epochs=1).training
+    assert (
+        record["history"]["dev_figures"] == [record["figures"]["spearman"]] != [record["figures"]["pearson"]]
+    )
+
+
 def test_it_runs_without_torch(saved, without_torch):
     assert without_torch(saved, "zorp", "refund") == textkin.load(saved).score(["zorp"], ["refund"])[0]
 

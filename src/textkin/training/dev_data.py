@@ -94,6 +94,8 @@ def judge(method: Method[Any], dev: Examples, lesson: Lesson[Any]) -> Verdict:
         figures = {"pearson": metrics.pearson(linear, dev.labels)}
     if dev.kind != "answers":
         figures["spearman"] = metrics.spearman(closeness, dev.labels)
+    if dev.kind == "graded" and lesson.ordinal:
+        figures = dict(reversed(figures.items()))
     return Verdict(figures, np.clip(linear, 0, 1), dev.targets)
 
 

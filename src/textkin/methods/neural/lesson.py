@@ -65,3 +65,5 @@ class Lesson(Generic[Batch]):
     closeness: Callable[[Examples], Floats] | None = None
     #: Whether it scores well before any training, so that the result is compared with its start.
     pretrained: bool = False
+    #: Whether its loss sees only the order of ratings, so that Spearman and not Pearson picks the epoch.
+    ordinal: bool = False

@@ -106,7 +106,14 @@ def fine_tune_static(request: Request) -> Method[Any]:
 
         schedule = Schedule(settings.epochs, patience=settings.patience, decay=True)
         return Lesson(
-            rows, optimisers, course.batches, loss, schedule, lambda: Static.of(rows.table()), pretrained=True
+            rows,
+            optimisers,
+            course.batches,
+            loss,
+            schedule,
+            lambda: Static.of(rows.table()),
+            pretrained=True,
+            ordinal=True,
         )
 
     return learn(request, plan, settings.as_dict())

@@ -89,7 +89,15 @@ def fine_tune_transformer(request: Request) -> Method[Any]:
         optimiser = torch.optim.Adam(network.parameters(), settings.rate, fused=fused)
         schedule = Schedule(settings.epochs, patience=settings.patience, decay=True, clip=1, warm_up=_WARM_UP)
         return Lesson(
-            network, [optimiser], course.batches, loss, schedule, lambda: live, finish, pretrained=True
+            network,
+            [optimiser],
+            course.batches,
+            loss,
+            schedule,
+            lambda: live,
+            finish,
+            pretrained=True,
+            ordinal=True,
         )
 
     return learn(request, plan, settings.as_dict() | {name: kept[name] for name in _OF_THE_METHOD})
