@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-import textkin
 from benchmarks import data
 from benchmarks.trained import train_and_test
 from textkin.text.tokens import keys_of

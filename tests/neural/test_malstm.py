@@ -181,20 +181,21 @@ def test_it_learns_from_a_click_log(tmp_path):
 @pytest.mark.usefixtures("with_wordnet")
 def test_the_papers_configuration_trains(data, caplog):
     with caplog.at_level(logging.INFO, "textkin"):
-        trained = train("paper=true,epochs=20", data)
+        # With a step or two in an epoch, the paper's rate makes the loss swing.
+        trained = train("paper=true,epochs=20,rate=0.1", data)
     losses = trained.training["history"]["losses"]
-    assert min(losses) < 0.6 * losses[0]
+    assert losses[-1] < 0.6 * losses[0]
     assert "more pairs with WordNet's synonyms" in caplog.text
     lesson = trained._lesson(Examples("graded", "pairs", A, B, RATINGS, (1, 5)))
     (optimiser,) = lesson.optimisers
     assert isinstance(optimiser, torch.optim.Adadelta)
-    assert [optimiser.defaults[name] for name in ("lr", "rho", "eps")] == [1, 0.95, 1e-6]
+    assert [optimiser.defaults[name] for name in ("lr", "rho", "eps")] == [0.1, 0.95, 1e-6]
     assert (lesson.schedule.clip, lesson.schedule.decay, trained.network.sharpness) == (1, False, 1)
 
 
 def test_each_optimiser_has_its_own_usual_rate():
-    specs = ("optimiser=adadelta", "paper=true,optimiser=adam", "optimiser=adadelta,rate=0.5")
-    assert [textkin.load(f"malstm:{spec}").settings.rate for spec in specs] == [1, 5e-3, 0.5]
+    specs = ("paper=true", "optimiser=adadelta", "paper=true,optimiser=adam", "optimiser=adadelta,rate=0.5")
+    assert [textkin.load(f"malstm:{spec}").settings.rate for spec in specs] == [1, 1, 5e-3, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -244,6 +245,8 @@ def near_in_groups(*groups):
 def test_a_synonym_shares_a_sense_and_has_a_near_vector():
     words = near_in_groups("car auto truck", "gondola", "men man", "playing play", "can tin", "not non")
     assert synonyms_of(["car", "men", "playing", "can", "not", "汽车"], words) == {"car": ["auto"]}
+    words = near_in_groups("women woman", "black blacken", "red redness", "kids child")
+    assert synonyms_of(["women", "black", "red", "kids"], words) == {"kids": ["child"]}
 
 
 @pytest.mark.usefixtures("with_wordnet")

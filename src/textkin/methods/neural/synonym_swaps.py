@@ -1,13 +1,12 @@
 """More training pairs from a thesaurus: swap words for their WordNet synonyms, and keep the label.
 
-As in the code of Mueller and Thyagarajan (2016), a synonym needs a cosine of 0.6 with the word, which rules
-out rare senses, and both texts of a pair must change. Here one word of each text is swapped.
+As in the code of Mueller and Thyagarajan (2016), a synonym needs a cosine of 0.6 with the word, and both
+texts of a pair must change. Here one word of each text is swapped, and only within its commonest senses.
 """
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import Stemmer
 
 from textkin.files.wordnet import find_wordnet
 from textkin.methods.neural.words import WordInput
@@ -20,6 +19,7 @@ from textkin.text.negation import ENGLISH_NEGATIONS
 Pair = tuple[list[str], list[str]]
 
 _LEAST_COSINE = 0.6
+_COMMONEST_SENSES = 3
 _TRIES_PER_PAIR = 10
 # WordNet lists these for other senses, such as the `can` of beans. So it does most words of two letters.
 _AUXILIARIES = "are was were been being has have had does did can may might must will"
@@ -85,11 +85,11 @@ def _is_content_word(word: str) -> bool:
 
 
 def _sharing_a_sense(word: str, hierarchy: Hierarchy) -> list[str]:
-    """Without the word's own forms, such as `play` for `playing` and `man` for `men`."""
-    files, stem = hierarchy.files, Stemmer.Stemmer("english").stemWord
-    own = {stem(word), *(stem(lemma) for forms in files.exceptions for lemma in forms.get(word, ()))}
+    """Without the word's own forms, such as `man` for `men` and `redness` for `red`."""
+    files, lemmas = hierarchy.files, hierarchy.lemmas(word)
+    # The reading with the most senses is the likeliest: `black` as an adjective, and not as `to blacken`.
+    senses = max((files.synsets_of(*lemma) for lemma in reversed(lemmas)), key=len)[:_COMMONEST_SENSES]
     # An adjective may end in a mark of its position, as in `galore(ip)`.
-    lemmas = {
-        name.partition("(")[0] for sense in hierarchy.senses(word) for name, _ in files.synset(sense).lemmas
-    }
-    return sorted(lemma for lemma in lemmas if _is_content_word(lemma) and stem(lemma) not in own)
+    names = {name.partition("(")[0] for sense in senses for name, _ in files.synset(sense).lemmas}
+    names -= {lemma for lemma, _ in lemmas}
+    return sorted(name for name in names if _is_content_word(name) and not name.startswith(word))

@@ -49,8 +49,8 @@ class Hierarchy:
             spellings.setdefault(key.replace(" ", "_"), []).append(lemma)
         return spellings
 
-    def _senses(self, term: str) -> list[int]:
-        """In every part of speech, under every lemma that the term may be a form of."""
+    def lemmas(self, term: str) -> list[tuple[str, int]]:
+        """Every lemma, listed or not, that the term may be a form of, with its part of speech."""
         form, files = term.replace(" ", "_"), self.files
         lemmas = [
             (lemma, part)
@@ -58,7 +58,11 @@ class Hierarchy:
             for lemma in files.exceptions[part].get(form)
             or [form.removesuffix(ending) + base for ending, base in endings if form.endswith(ending)]
         ]
-        lemmas += [(form, part) for part in range(len(PARTS))]
+        return lemmas + [(form, part) for part in range(len(PARTS))]
+
+    def _senses(self, term: str) -> list[int]:
+        """In every part of speech, under every lemma that the term may be a form of."""
+        lemmas, files = self.lemmas(term), self.files
         senses = {synset for lemma in lemmas for synset in files.synsets_of(*lemma)}
         # Only as a last resort, because `us` is a word of its own and not `u.s.`
         if not senses:
