@@ -200,6 +200,14 @@ def test_training_reports_collisions_and_untrained_features(tmp_path, caplog):
     assert (report["lost"], report["examples"]) == (1, [["reregister", "registerer"]])
 
 
+@pytest.mark.parametrize(("kind", "rows"), [("binary", 600), ("clicks", 2400 + 2400)])
+def test_labelled_pairs_train_fewer_rows_than_clicks(kind, rows):
+    a, b = ([chr(first + number) for number in range(2400)] for first in (0xAC00, 0xC000))
+    method = textkin.load("dssm", input="counts")
+    method._prepare(Examples(kind, "pairs", a, b, np.arange(2400) % 2 + (kind == "clicks")), ())
+    assert len(method.hashing.trained) == rows
+
+
 def test_a_seed_decides_the_model(clicks):
     first, again, other = (
         trained("cdssm", clicks, epochs=2, seed=seed).encode(QUERIES) for seed in (1, 1, 2)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import textkin
@@ -145,6 +145,7 @@ def contests(kind, rows, negatives=0, batch=100, documents=(), scale=(0, 1)):
     st.sampled_from([0, 4]),
     st.integers(1, 40),
 )
+@example([("c", "c", False), ("c", "d", True)], "answers", 0, 10)
 def test_a_known_partner_is_never_a_rival(rows, kind, negatives, batch):
     rows = [("q", "yes", True), *((a, b, label or kind == "clicks") for a, b, label in rows)]
     true = {(a, b) for a, b, label in rows if label}

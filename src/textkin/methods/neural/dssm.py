@@ -7,7 +7,7 @@ Clickthrough Data", CIKM 2013.
     loss = -ln softmax(gamma R) of the clicked document   equations 6 and 7: rivals.py
 
 `paper=true` has layers of 300, 300 and 128 units in two separate towers, four sampled negatives, and SGD on
-batches of 1,024. That needs millions of clicks. The default starts as a projection of TF-IDF, which a few
+batches of 1,024. The default has two layers of 300, and starts as a projection of TF-IDF, which a few
 thousand pairs can improve on. Word order is not seen.
 """
 

@@ -6,8 +6,7 @@ Short-Term Memory Networks: Analysis and Application to Information Retrieval", 
     y_t = o * tanh(c_t)                               the state after the last word stands for the text
 
 The cosine and the loss are DSSM's. `paper=true` has 96 cells in each of two separate towers, and SGD with
-Nesterov momentum and a clipped gradient. The default adds up the states after every word, which learns from
-far fewer pairs.
+Nesterov momentum and a clipped gradient. The default adds up the states after every word.
 
 Departures: there are no peephole connections. W is a product of two matrices, through `word_width` numbers,
 which at four times the cells loses nothing. An LSTM forgets, so a long text is read in pieces and summed.

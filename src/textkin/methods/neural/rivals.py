@@ -208,7 +208,7 @@ class InBatchByQuery(Rivals):
 
         rivals = np.where(queries[:, None] == documents, 0.0, 1.0)
         rivals[np.unique(rows[~true])] *= _UNLABELLED
-        rivals[rows, columns] = ~true
+        rivals[rows, columns] = ~pairs.is_true(pairs.a[known], pairs.b[known])
         rows, columns, counts = rows[true], columns[true], pairs.counts[known[true]]
         highest = np.zeros(len(queries))
         np.maximum.at(highest, rows, counts)
@@ -231,11 +231,10 @@ class InBatchByLabel(Rivals):
         queries, targets = pairs.a[draw.pairs], pairs.targets[draw.pairs]
         rivals = _UNLABELLED * (pairs.truth[draw.pairs, None] & ~pairs.is_true(queries[:, None], documents))
         gaps = np.maximum(targets[:, None] - targets, 0)
-        has_rivals = gaps.any(axis=1) | rivals.any(axis=1)
+        has_rivals = np.asarray(gaps.any(axis=1) | rivals.any(axis=1), np.float64)
+        weights = has_rivals / max(has_rivals.sum(), 1)
         rows, columns = np.arange(len(queries)), np.searchsorted(documents, pairs.b[draw.pairs])
-        return Contest(
-            queries, documents, rows, columns, has_rivals / max(int(has_rivals.sum()), 1), rivals, gaps
-        )
+        return Contest(queries, documents, rows, columns, weights, rivals, gaps)
 
 
 def rivals_for(pairs: Pairs, batch: int, negatives: int) -> Rivals:
