@@ -36,7 +36,7 @@ _VECTOR_GAIN, _STATE_GAIN, _SUM_GAIN, _TIE_GAIN, _GATE_GAIN, _RARITY_GAIN = 6.0,
 # A word's rarity is its surprise in nats, brought to about 0 for a word that is neither common nor rare.
 _MIDDLE_SURPRISE, _SURPRISE_SPREAD = 10.0, 3.0
 #: The states' share of a cosine between two texts. The sum of word vectors has the rest.
-_STATES_SHARE = 0.2
+_STATES_SHARE = 0.1
 
 
 @dataclass(frozen=True)
