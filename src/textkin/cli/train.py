@@ -22,7 +22,7 @@ def train(
     ] = None,
     teacher: Annotated[
         str | None,
-        Option(metavar="NAME", help="For static: the sentence-transformers model to imitate, or its folder."),
+        Option(metavar="NAME", help="For static: distil this sentence transformer, and do not fine-tune."),
     ] = None,
     vectors: Annotated[
         list[str] | None,

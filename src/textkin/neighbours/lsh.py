@@ -67,7 +67,8 @@ class ShingleSpace(Space):
                 score(first, (first + last) // 2)
                 score((first + last) // 2, last)
             else:
-                kernels.jaccard_of_pairs(*self._points(texts), *places.reshape(2, -1), out[first:last])
+                a, b = places.reshape(2, -1)
+                kernels.jaccard_of_pairs(*self._points(texts), a, b, out[first:last])
 
         for _ in in_parallel(lambda span: score(*span), spans(len(queries), 50_000)):
             pass

@@ -149,7 +149,7 @@ def thresholds_from(scores: Floats, targets: Floats, usual: Thresholds) -> Thres
     same, related = _balanced_cut(scores, truth), targets >= _RELATED_FROM
     has_middle = (related != truth).any() and not related.all()
     lower = _balanced_cut(scores, related) if has_middle else np.quantile(scores[truth], 0.05)
-    cuts = max(same, np.quantile(scores[~truth], 0.95)), same, min(lower, same)
+    cuts = max(same, float(np.quantile(scores[~truth], 0.95))), same, min(float(lower), same)
     strict, same, lower = np.clip(np.round(cuts, 3), 0.001, 1).tolist()
     return Thresholds(match=strict, one_to_one=same, dedupe=strict, same=same, related=lower)
 

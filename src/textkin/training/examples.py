@@ -14,6 +14,7 @@ from textkin.files.sources import Source, as_table
 from textkin.files.table import Table
 from textkin.jobs.side import joined_texts
 from textkin.methods.examples import Examples
+from textkin.support.arrays import Floats
 from textkin.support.errors import TextkinError, unknown
 from textkin.support.notices import counted, muted, note, warn
 from textkin.text.tokens import keys_of
@@ -107,7 +108,7 @@ def _click_log(table: Table, request: Request) -> Examples | None:
     column = named or next(counts, None)
     is_count = request.task == "clicks" or (column is not None and named is None)
     column = column or next(iter(columns_like_labels(table, texts)), None)
-    values = np.ones(len(table))
+    values: Floats = np.ones(len(table))
     if column is not None:
         values = label_values(table.columns[column], f"column {column!r} of {table.source}")
         if not is_count and not (values == 1).all():

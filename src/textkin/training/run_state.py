@@ -95,7 +95,7 @@ class RunState:
         tensors["random/cpu"] = torch.get_rng_state()
         if torch.cuda.is_initialized():
             tensors |= {f"random/{at}": state for at, state in enumerate(torch.cuda.get_rng_state_all())}
-        plain = {}
+        plain: dict[str, Any] = {}
         for number, optimiser in enumerate(self.optimisers):
             for parameter, state in optimiser.state_dict()["state"].items():
                 for name, value in state.items():

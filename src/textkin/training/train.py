@@ -146,7 +146,8 @@ def train(
         importlib.import_module(f"textkin.training.{module}"), function
     )
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, sheet=sheet, header=header, quotes=quotes)
-    request = Request(name.lower(), written | settings, data, reading, seed, **options | {"vectors": sources})
+    options["vectors"] = sources
+    request = Request(name.lower(), written | settings, data, reading, seed, **options)
     with ExitStack() as stack:
         stack.enter_context(using_threads(threads))
         if destination is not None and trainer.needs_torch:

@@ -43,7 +43,9 @@ class WordInput:
     def table_for(self, texts: Iterable[Iterable[str]]) -> tuple[Floats, list[Ints]]:
         """A row of zeros to pad with, then the vectors of the distinct words; and each text's rows."""
         row_of: dict[str, int] = {}
-        rows = [np.array([row_of.setdefault(w, len(row_of) + 1) for w in text], np.int64) for text in texts]
+        rows: list[Ints] = [
+            np.array([row_of.setdefault(w, len(row_of) + 1) for w in text], np.int64) for text in texts
+        ]
         table = np.zeros((len(row_of) + 1, self.dimensions), np.float32)
         if row_of:
             table[1:] = self.vectors_of(list(row_of))
@@ -91,4 +93,4 @@ def _as_input(source: WordVectors, words: Sequence[str], keeps_lengths: bool) ->
     lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     if keeps_lengths:  # a typical word's is about 1
         lengths = np.sqrt(lengths)
-    return (vectors / lengths * (_GLOVE_SPREAD * source.dimensions**0.5)).astype(np.float32)
+    return np.asarray(vectors / lengths * (_GLOVE_SPREAD * source.dimensions**0.5), np.float32)
