@@ -18,10 +18,12 @@ GLOVE = "--vectors $TEXTKIN_DATA/sick_glove/glove.840B.300d.sick.txt.gz"
 RUNS = {
     "sick": f"mpcnn $TEXTKIN_DATA/sick {GLOVE}",
     "sick-paper": f"mpcnn:paper=true $TEXTKIN_DATA/sick {GLOVE}",
+    "sick-no-attention": f"mpcnn:attention=false $TEXTKIN_DATA/sick {GLOVE}",
     "sick-built-in": "mpcnn $TEXTKIN_DATA/sick",
     "msrvid": "mpcnn $TEXTKIN_DATA/msrvid --folds 5",
     "msrvid-spacy": "mpcnn $TEXTKIN_DATA/msrvid --folds 5 --vectors en_core_web_lg",
     "msrp": "mpcnn $TEXTKIN_DATA/msrp",
+    "msrp-hinge": "mpcnn:class_loss=hinge $TEXTKIN_DATA/msrp",
     "msrp-spacy": "mpcnn $TEXTKIN_DATA/msrp --vectors en_core_web_lg",
     "bq": "mpcnn $TEXTKIN_DATA/bq/train_part.tsv.gz --dev $TEXTKIN_DATA/bq/dev.tsv",
 }
