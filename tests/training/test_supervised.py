@@ -147,6 +147,7 @@ def test_an_untrained_network_says_how_to_train_it():
 def test_paper_fills_only_what_is_not_given():
     settings = textkin.load("toy:paper=true,epochs=7").settings
     assert (settings.hidden, settings.epochs) == (5, 7)
+    assert textkin.load("toy:hidden=16,paper=true").spec == "toy:paper=true,hidden=16"
 
 
 def test_vectors_given_twice_are_joined_and_none_means_built_in():

@@ -13,7 +13,7 @@ import torch
 from textkin.methods.base import Method, State
 from textkin.methods.examples import Examples
 from textkin.methods.neural.lesson import Lesson
-from textkin.methods.settings import Settings
+from textkin.methods.settings import Settings, join_spec
 from textkin.methods.texts import Texts
 from textkin.support.errors import TextkinError
 from textkin.support.threads import thread_count
@@ -111,6 +111,15 @@ class SavedNetwork(Method[NeuralSettingsType], Generic[NeuralSettingsType, Netwo
 
 class Neural(SavedNetwork[NeuralSettingsType, Network]):
     """A network that learns from pairs. Training calls `_prepare`, `_build` and `_lesson`."""
+
+    @property
+    def spec(self) -> str:
+        """Under `paper=true`, only what departs from the paper."""
+        if not self.settings.paper:
+            return super().spec
+        papers = type(self)(paper=True).settings.as_dict()
+        own = {name: value for name, value in self.settings.as_dict().items() if value != papers[name]}
+        return join_spec(self.name, {"paper": True} | own)
 
     @abstractmethod
     def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
