@@ -21,7 +21,7 @@ class OneSegment(list):
 
 
 def corpus_of(chosen):
-    return SimpleNamespace(selection=Selection(np.arange(len(chosen), dtype=np.uint64), chosen))
+    return SimpleNamespace(selection=Selection(chosen, np.zeros(0, np.int64), np.zeros(0, np.uint64)))
 
 
 @given(
@@ -33,10 +33,10 @@ def test_ceilings_lie_just_above_the_best_product(width, most_passages, skew, se
     counts = random.integers(1, most_passages + 1, 20)
     vectors = (random.normal(size=(counts.sum(), width)) ** skew).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    stored, query = OneSegment(vectors, counts), vectors[0]
-    best = np.maximum.reduceat(vectors.astype(np.float64) @ query, counts.cumsum() - counts)
-    assert np.allclose(compared(stored, "v", query, 0.0, np.arange(20)), best, rtol=0, atol=1e-12)
-    gaps = product_ceilings(stored, "v", query) - best
+    stored, queries = OneSegment(vectors, counts), vectors[: 1 + seed % 4]
+    best = np.maximum.reduceat(vectors.astype(np.float64) @ queries.T, counts.cumsum() - counts).T
+    assert np.allclose(compared(stored, "v", queries[0], 0.0, np.arange(20)), best[0], rtol=0, atol=1e-12)
+    gaps = product_ceilings(stored, "v", queries) - best
     assert gaps.min() > 1e-6 and gaps.max() < 0.1
 
 
@@ -54,7 +54,7 @@ def test_the_best_are_exact_whatever_the_ceilings(size, count, seed):
 @given(st.lists(st.tuples(st.sampled_from([0, 1, 64, 128, 2**64 - 1]), st.booleans()), min_size=1))
 def test_the_first_chosen_copy_stands_for_the_rest(rows):
     views, chosen = zip(*rows, strict=True)
-    selection, slots_of = Selection(np.array(views, np.uint64), np.array(chosen)), {}
+    selection, slots_of = Selection(np.array(chosen), np.arange(len(views)), np.array(views, np.uint64)), {}
     for slot in np.flatnonzero(chosen).tolist():
         slots_of.setdefault(views[slot], []).append(slot)
     firsts = np.flatnonzero(selection.distinct).tolist()

@@ -103,17 +103,15 @@ class Search:
             return Hits.joined([])
         k = min(k, self._snapshot.size)
         prober = self._channel.prober(Corpus(self._snapshot, selection, self._texts), texts)
-        keys, stored_keys = hashes_of(texts.keys), self._snapshot.column("key")
+        equals: list[dict[int, float]] = [{} for _ in texts.keys]
+        for number, slot in self._snapshot.find("key", hashes_of(texts.keys)):
+            if selection.distinct[slot]:
+                equals[number][slot] = EQUAL
 
         def find(number: int) -> list[tuple[float, int]]:
             """The best documents, as their negated closeness and their slot."""
             slots, closeness = prober(number).best(min(k, selection.count))
-            equal = [
-                slot
-                for slot in (stored_keys == keys[number]).nonzero()[0].tolist()
-                if selection.distinct[slot]
-            ]
-            scored = dict(zip(slots.tolist(), closeness.tolist(), strict=True)) | dict.fromkeys(equal, EQUAL)
+            scored = dict(zip(slots.tolist(), closeness.tolist(), strict=True)) | equals[number]
             ranked = [
                 (-score, row)
                 for slot, score in scored.items()

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from textkin.index.errors import IndexDamagedError, damaged
+from textkin.index.lookup import Lookup
 from textkin.index.parts import PART_TYPES, Column, Part, Postings, Vectors
 from textkin.support.arrays import Array, Flags
 
@@ -65,12 +66,16 @@ class Segment:
         self._layout: dict[str, Any] = json.loads(bytes(whole[8:end]))
         self._content = whole[end + -end % _ALIGNMENT :]
         self._parts: dict[str, Part] = {}
+        self._lookups: dict[str, Lookup] = {}
 
     def part(self, name: str, part_type: type[PartType]) -> PartType:
         return cast(PartType, self._parts.get(name) or self._read(name))
 
     def column(self, name: str) -> Array:
         return self.part(name, Column).values
+
+    def lookup(self, name: str) -> Lookup:
+        return self._lookups.get(name) or self._lookups.setdefault(name, Lookup(self.column(name)))
 
     def parts(self) -> dict[str, Part]:
         return {name: self._parts.get(name) or self._read(name) for name in self._layout}

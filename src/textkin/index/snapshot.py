@@ -1,5 +1,6 @@
 """One committed state of an index, as searches see it. A slot is a row's place among all the segments'."""
 
+import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,17 +24,20 @@ _MOST_SELECTIONS_KEPT = 32
 class Selection:
     """Some documents. Of those that the method cannot tell apart, the first stands for all, as in a job."""
 
-    def __init__(self, views: Array, chosen: Flags) -> None:
+    def __init__(self, chosen: Flags, twins: Ints, views: Array) -> None:
+        """`twins` are, in order, all the slots that share their view with another, and `views` theirs."""
         from textkin.kernels.segments import first_copies
 
-        firsts = np.full(len(views), -1, np.int32)
-        first_copies(views, chosen, np.full(2 << len(views).bit_length(), -1, np.int32), firsts)
+        firsts = np.full(len(twins), -1, np.int32)
+        first_copies(views, chosen[twins], np.full(2 << len(twins).bit_length(), -1, np.int32), firsts)
+        copies = np.flatnonzero((firsts >= 0) & (firsts != np.arange(len(twins))))
+        copies = copies[np.argsort(firsts[copies], kind="stable")]
+        self._copies = twins[copies]
+        self._originals: list[int] = twins[firsts[copies]].tolist()
         #: The slots that stand for a distinct text.
-        self.distinct: Flags = firsts == np.arange(len(views), dtype=np.int32)
+        self.distinct: Flags = chosen.copy()
+        self.distinct[self._copies] = False
         self.count = int(np.count_nonzero(self.distinct))
-        copies = np.flatnonzero(chosen ^ self.distinct)
-        self._copies = copies[np.argsort(firsts[copies], kind="stable")]
-        self._originals: list[int] = firsts[self._copies].tolist()
 
     def copies_of(self, slot: int, most: int) -> list[int]:
         """The first later slots with the same text."""
@@ -52,6 +56,7 @@ class Snapshot:
         self._spans = list(map(slice, starts, starts[1:]))
         self._blanks = tables.blank_numbers(state)
         self._derived: dict[Hashable, Any] = {}
+        self._working: dict[Hashable, threading.Lock] = {}
         self._selections: dict[tuple[Condition, ...], Selection] = {}
 
     def __iter__(self) -> Iterator[tuple[Segment, slice]]:
@@ -59,23 +64,49 @@ class Snapshot:
         return zip(self.segments, self._spans, strict=True)
 
     def derived(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """Worked out once, though every searching thread wants it right after a write."""
         if key not in self._derived:
-            self._derived[key] = work_out()
+            with self._working.setdefault(key, threading.Lock()):
+                if key not in self._derived:
+                    self._derived[key] = work_out()
         return cast(Value, self._derived[key])
 
     def column(self, name: str) -> Array:
         return self.derived(name, lambda: np.concatenate([s.column(name) for s in self.segments]))
 
+    def find(self, name: str, hashes: Array) -> Iterator[tuple[int, int]]:
+        """Each place in `hashes` with each slot that has that hash in this column."""
+        for segment, slots in self:
+            places, rows = segment.lookup(name).find(hashes)
+            yield from zip(places.tolist(), (rows + slots.start).tolist(), strict=True)
+
+    def _twins(self) -> tuple[Ints, Array]:
+        flags = [np.zeros(segment.rows, np.bool_) for segment in self.segments]
+        lookups = [segment.lookup("view") for segment in self.segments]
+        for later, lookup in enumerate(lookups):
+            flags[later][lookup.repeated] = True
+            for earlier in range(later):
+                ours, theirs = lookup.shared_with(lookups[earlier])
+                flags[later][ours] = flags[earlier][theirs] = True
+        rows = [each.nonzero()[0] for each in flags]
+        return (
+            np.concatenate([some + slots.start for some, slots in zip(rows, self._spans, strict=True)]),
+            np.concatenate([s.column("view")[some] for some, s in zip(rows, self.segments, strict=True)]),
+        )
+
+    def _selection(self, chosen: Flags) -> Selection:
+        return Selection(chosen, *self.derived("twins", self._twins))
+
     @property
     def everything(self) -> Selection:
-        return self.derived(Selection, lambda: Selection(self.column("view"), self.live))
+        return self.derived(Selection, lambda: self._selection(self.live))
 
     def where(self, conditions: tuple[Condition, ...]) -> Selection:
         if not conditions:
             return self.everything
         if (selection := self._selections.get(conditions)) is None:
             meets = [matching(conditions, s.part("metadata", Postings), s.rows) for s in self.segments]
-            selection = Selection(self.column("view"), self.live & np.concatenate(meets))
+            selection = self._selection(self.live & np.concatenate(meets))
             if len(self._selections) >= _MOST_SELECTIONS_KEPT:
                 self._selections.clear()
             self._selections[conditions] = selection

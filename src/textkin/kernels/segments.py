@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textkin.kernels.bytewise import code_product
+from textkin.kernels.bytewise import code_product, four_code_products
 from textkin.kernels.compile import as_int, compiled, kernel
 from textkin.kernels.heap import SCALE, keep, pack
 from textkin.support.arrays import Array
@@ -29,6 +29,20 @@ def bound_products(
             product = code_product(codes, as_int(vector), query) * step * scales[vector, 0]
             best = max(best, product + scales[vector, 1])
         bounds[row] = best + slack
+
+
+@kernel
+def bound_four_products(
+    codes: Array, scales: Array, queries: Array, step: float, slack: float, bounds: Array, first_slot: int
+) -> None:
+    """`bound_products` for four queries in one pass, where each row has one vector."""
+    for row in range(len(codes)):
+        a, b, c, d = four_code_products(codes, row, queries)
+        unit, error, slot = step * scales[row, 0], scales[row, 1] + slack, np.uint64(first_slot + row)
+        bounds[0, slot] = a * unit + error
+        bounds[1, slot] = b * unit + error
+        bounds[2, slot] = c * unit + error
+        bounds[3, slot] = d * unit + error
 
 
 @compiled(fastmath={"reassoc", "contract"})

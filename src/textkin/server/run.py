@@ -6,6 +6,7 @@ import socket
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import uvicorn
 from fastapi import FastAPI
 
@@ -38,7 +39,16 @@ def serve(settings: Settings, index_path: Path | None) -> None:
         # The command line hardly collects cycles at all, which a long-lived process must.
         gc.freeze()
         gc.set_threshold(5000)
+        _keep_freed_memory()
         http_server(app).run([listener])
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands a search's arrays back to the system, and the next search faults their pages in again.
+
+    Once it has seen a block of up to 32 MiB freed, it keeps twice that much (mallopt(3), M_MMAP_THRESHOLD).
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 def _opened(path: Path, read_only: bool) -> Index:

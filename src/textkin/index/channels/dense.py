@@ -21,6 +21,8 @@ from textkin.support.errors import TextkinError
 if TYPE_CHECKING:
     from textkin.methods.pretrained.transformer import Transformer
 
+_SCANNED_TOGETHER = 4
+
 
 def _stored(snapshot: Snapshot, name: str, width: int) -> list[tuple[Vectors, slice]]:
     stored = [(segment.part(name, Vectors), slots) for segment, slots in snapshot]
@@ -32,22 +34,61 @@ def _stored(snapshot: Snapshot, name: str, width: int) -> list[tuple[Vectors, sl
     return stored
 
 
-def product_ceilings(snapshot: Snapshot, name: str, query: Floats) -> Floats:
-    """For stored vectors and a query no longer than 1."""
-    from textkin.kernels.segments import bound_products
-
-    if not query.any():
-        return np.zeros(snapshot.size)
-    sizes = np.abs(query)
+def _levels(queries: Floats, rows: int) -> tuple[Array, float, float]:
+    """The queries as int16, in this many rows; what a level is worth; and the most that rounding can cost."""
+    sizes, width = np.abs(queries), queries.shape[1]
     # The levels must fit int16, and their product with any codes int32.
-    step = max(float(sizes.max()) / 32_000, float(sizes.sum()) * LARGEST_CODE / 2**30, 1e-30)
-    levels = np.zeros(len(query) + -len(query) % CODE_STRIDE, np.int16)
-    levels[: len(query)] = np.rint(query / step)
-    ceilings = np.empty(snapshot.size)
-    slack = step * len(query) ** 0.5 + SLACK
-    for vectors, slots in _stored(snapshot, name, len(query)):
-        bound_products(vectors.starts, vectors.codes, vectors.scales, levels, step, slack, ceilings[slots])
-    return ceilings
+    step = max(float(sizes.max()) / 32_000, float(sizes.sum(axis=1).max()) * LARGEST_CODE / 2**30, 1e-30)
+    levels = np.zeros((rows, width + -width % CODE_STRIDE), np.int16)
+    levels[: len(queries), :width] = np.rint(queries / step)
+    return levels, step, step * width**0.5 + SLACK
+
+
+def product_ceilings(snapshot: Snapshot, name: str, queries: Floats) -> Floats:
+    """A row for each of up to four queries. They and the stored vectors are no longer than 1."""
+    from textkin.kernels.segments import bound_four_products, bound_products
+
+    count, width = queries.shape
+    levels, step, slack = _levels(queries, _SCANNED_TOGETHER if count > 1 else 1)
+    ceilings = np.empty((len(levels), snapshot.size))
+    for (starts, _, codes, scales), slots in _stored(snapshot, name, width):
+        if count > 1 and len(codes) == len(starts) - 1:
+            bound_four_products(codes, scales, levels, step, slack, ceilings, slots.start)
+        else:
+            for query, bounds in zip(levels[:count], ceilings, strict=False):
+                bound_products(starts, codes, scales, query, step, slack, bounds[slots])
+    ceilings[:count][~queries.any(axis=1)] = 0
+    return ceilings[:count]
+
+
+class _Queries:
+    """Vectors to probe with. Reading the codes is most of a scan, so neighbouring queries share one."""
+
+    def __init__(self, corpus: Corpus, name: str, metric: Metric, vectors: Floats) -> None:
+        self._corpus, self._name, self._metric, self._vectors = corpus, name, metric, vectors
+        self._unclaimed: dict[int, Floats] = {}
+
+    def _ceilings(self, number: int) -> Floats:
+        if number not in self._unclaimed:
+            last = number - number % _SCANNED_TOGETHER + _SCANNED_TOGETHER
+            found = product_ceilings(self._corpus.snapshot, self._name, self._vectors[number:last])
+            self._unclaimed.update(enumerate(found, number))
+        return self._unclaimed.pop(number)
+
+    def probe(
+        self, number: int, lowered: Callable[[Floats, Ints], Floats] = lambda closeness, slots: closeness
+    ) -> Probe:
+        snapshot, metric, query = self._corpus.snapshot, self._metric, self._vectors[number]
+        if metric.is_distance:
+            every = np.arange(snapshot.size)
+            # Between vectors of 0 and 1, Hamming is Manhattan.
+            distances = -compared(snapshot, self._name, query, float(metric.order or 1), every)
+            return Scanned(self._corpus, lowered(metric.closeness_of(distances), every))
+
+        def exact(slots: Ints) -> Floats:
+            return lowered(compared(snapshot, self._name, query, 0.0, slots).clip(-1, 1), slots)
+
+        return Bounded(self._corpus, self._ceilings(number), exact)
 
 
 def compared(snapshot: Snapshot, name: str, query: Floats, order: float, slots: Ints) -> Floats:
@@ -55,25 +96,11 @@ def compared(snapshot: Snapshot, name: str, query: Floats, order: float, slots: 
     from textkin.kernels.segments import compare_vectors
 
     out, query = np.empty(len(slots)), query.astype(np.float64)
+    last = int(slots.max(initial=-1))
     for vectors, span in _stored(snapshot, name, len(query)):
-        compare_vectors(vectors.starts, vectors.exact, query, order, slots, span.start, out)
+        if span.start <= last:
+            compare_vectors(vectors.starts, vectors.exact, query, order, slots, span.start, out)
     return out
-
-
-def _probe(
-    corpus: Corpus, name: str, metric: Metric, query: Floats, lowered: Callable[[Floats, Ints], Floats]
-) -> Probe:
-    snapshot = corpus.snapshot
-    if metric.is_distance:
-        every = np.arange(snapshot.size)
-        # Between vectors of 0 and 1, Hamming is Manhattan.
-        distances = -compared(snapshot, name, query, float(metric.order or 1), every)
-        return Scanned(corpus, lowered(metric.closeness_of(distances), every))
-
-    def exact(slots: Ints) -> Floats:
-        return lowered(compared(snapshot, name, query, 0.0, slots).clip(-1, 1), slots)
-
-    return Bounded(corpus, product_ceilings(snapshot, name, query), exact)
 
 
 class DenseChannel(Channel):
@@ -92,9 +119,7 @@ class DenseChannel(Channel):
         space = self._space(queries, "query")
         if type(space) is not DenseSpace:
             return partial(self._by_own_formula, corpus, space)
-        return lambda number: _probe(
-            corpus, self.name, space.metric, space.as_queries[number], lambda closeness, slots: closeness
-        )
+        return _Queries(corpus, self.name, space.metric, space.as_queries).probe
 
     def _by_own_formula(self, corpus: Corpus, space: DenseSpace, number: int) -> Probe:
         """A subclass, such as one that turns a distance into a rating, is shown the stored vectors."""
@@ -134,6 +159,7 @@ class TransformerChannel(Channel):
 
     def prober(self, corpus: Corpus, queries: Texts) -> Prober:
         vectors = self._prepared(self.method._vectors(queries, "query"))
+        dense = _Queries(corpus, self.name, self.method.settings.as_metric(), vectors)
         readings, shares = self._readings(queries)
         stored = corpus.snapshot.column(f"{self.name}.reading")
 
@@ -143,6 +169,6 @@ class TransformerChannel(Channel):
                     stored[slots] == readings[number], closeness.clip(max=shares[number]), closeness
                 )
 
-            return _probe(corpus, self.name, self.method.settings.as_metric(), vectors[number], capped)
+            return dense.probe(number, capped)
 
         return probe

@@ -92,7 +92,7 @@ class TopicChannel(Channel):
                 texts, pairs = with_query(corpus, slots, queries, number)
                 return self.method._space(texts).closeness(*pairs)
 
-            ceilings = product_ceilings(snapshot, self.name, dense[number])
+            ceilings = product_ceilings(snapshot, self.name, dense[number : number + 1])[0]
             ceilings += (1 + SLACK) * products(
                 snapshot, f"{self.name}.unseen", *features_of(unseen, hashes, number)
             )
