@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The other pages' examples need the reader's own data or a download.
-SELF_CONTAINED = ["README.md", "docs/jobs.md", "docs/reasons.md", "docs/adding-a-method.md"]
+SELF_CONTAINED = ["README.md", "docs/jobs.md", "docs/reasons.md", "docs/adding-a-method.md", "docs/index.md"]
 
 
 def blocks(page, language):

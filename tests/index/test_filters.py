@@ -72,3 +72,10 @@ def test_a_filter_applies_before_the_best_are_chosen(index):
     index.add([{"text": f"kettle {number}", "rare": None} for number in range(300)])
     index.add([{"text": "an old copper kettle with a long spout", "rare": "yes"}])
     assert [hit.id for hit in index.search("kettle", k=1, where="rare=yes")] == ["301"]
+
+
+def test_dates_as_a_spreadsheet_saves_them(index):
+    days = ["2025/1/3", "2025年1月31日", "2025/1/31 9:05", "2025.2.1", "1/2/2025"]
+    index.add({"text": ["mug"] * 5, "day": days})
+    for where, expected in [("day<=2025-01-31", "12"), ("day>2025/1/31", "34")]:
+        assert [hit.id for hit in index.search("mug", where=where)] == list(expected)

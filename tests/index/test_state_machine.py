@@ -50,6 +50,8 @@ class Changes(RuleBasedStateMachine):
 
     @rule(documents=st.dictionaries(IDS, st.tuples(TEXTS, SHELVES), min_size=1, max_size=20))
     def add(self, documents):
+        # An empty text may not replace another.
+        documents = {id: row for id, row in documents.items() if row[0] or id not in self.held}
         rows = [{"id": id, "text": text, "shelf": shelf} for id, (text, shelf) in documents.items()]
         assert self.writer.add(rows).added == len(documents.keys() - self.held.keys())
         self.put(documents)

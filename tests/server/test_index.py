@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from urllib.parse import quote
 
 import httpx
@@ -99,9 +100,9 @@ def test_documents_without_ids_overwrite_nothing(index, serve):
 def test_metadata_alone_does_not_replace_a_text(index, serve, refusal):
     client = serve(index)
     for document in ({"id": "card"}, {"id": "card", "lang": "en"}):
-        assert "has no text" in refusal(client.post("/documents", json={"documents": [document]}), 400)
+        assert "lacks the text" in refusal(client.post("/documents", json={"documents": [document]}), 400)
     assert index.get("card").text == "怎么修改银行卡密码"
-    client.post("/documents", json={"documents": [{"id": "card", "question": "lost card"}]})
+    client.post("/documents", json={"documents": [{"id": "card", "question": "lost card"}], "on": "question"})
     assert index.get("card").text == "lost card"
 
 
@@ -139,7 +140,7 @@ def test_searches_that_arrive_together_share_calls_and_get_the_answers_they_woul
 
     *answers, mistake = asyncio.run(together())
     service.close()
-    assert [hits for hits, _ in answers] == alone
+    assert [[replace(hit, query_id="1") for hit in hits] for hits, _ in answers] == alone
     assert "lnag" in str(mistake)
     assert sizes == [8, 8, 4, 4, 1]
 

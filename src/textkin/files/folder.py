@@ -21,6 +21,11 @@ _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__"
 
 def read_folder(folder: Path, encoding: str | None) -> Table:
     """A row for each text file at any depth: `id` is its relative path. Hidden files are left out."""
+    if (folder / "textkin-index.json").is_file():
+        raise TextkinError(
+            f"{folder} is an index, which only `search`, `index` and `serve` take, as their first argument. "
+            "Name a table instead; in Python, Index.documents() gives one."
+        )
     documents: dict[str, str] = {}
     skipped, guessed, size = [], [], 0
     for path in sorted(_files(folder), key=lambda path: path.parts):

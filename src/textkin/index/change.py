@@ -1,7 +1,7 @@
 """One write. It changes the documents, the segments and the state in a single transaction."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
@@ -91,15 +91,21 @@ class Change:
             self.state.next_id += missing
         return ids
 
-    def add(self, rows: Sequence[Row]) -> tuple[int, int]:
-        """Return how many were replaced, and how many were there already just as they are."""
+    def add(self, rows: Sequence[Row], check: Callable[[list[tuple[Row, Row]]], None]) -> tuple[int, int]:
+        """Return how many were replaced, and how many were there already just as they are.
+
+        `check` first sees each document that is to be replaced, with its replacement.
+        """
         state, bodies = self.state, [row.encoded() for row in rows]
         known = self._by_id([row.id for row in rows])
         news = [at for at, row in enumerate(rows) if row.id not in known or known[row.id].body != bodies[at]]
         unchanged = len(rows) - len(news)
         if news:
             rows, method = [rows[at] for at in news], self._store.method(self._tables, state)
-            self._remove([known[row.id] for row in rows if row.id in known])
+            replacing = [row for row in rows if row.id in known]
+            replaced = [known[row.id] for row in replacing]
+            check(list(zip(decoded_rows(stored.body for stored in replaced), replacing, strict=True)))
+            self._remove(replaced)
             numbers = np.arange(state.next_number, state.next_number + len(rows))
             prepared = prepare_texts(method, [row.searched for row in rows], None, searching=True)
             blanks = (prepared.left == BLANK).tolist()
@@ -118,6 +124,8 @@ class Change:
         known = self._by_id(ids)
         self._remove(list(known.values()))
         self._reclaim()
+        if not self.state.documents:
+            self.state.fields = []
         return set(known)
 
     def rebuild(self, method: Method[Any] | None, word_lists: WordLists | None) -> None:

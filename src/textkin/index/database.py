@@ -29,6 +29,7 @@ _DISK_FAILURES = (
 )
 
 
+_Identity = tuple[int, int]
 _open_databases: "WeakSet[Database]" = WeakSet()
 
 
@@ -52,7 +53,8 @@ class Database:
     def __init__(self, folder: Path, timeout: float) -> None:
         self.folder, self.timeout = folder, timeout
         self._file, self._log = folder.absolute() / FILE, folder.absolute() / f"{FILE}-wal"
-        self._idle: list[sqlite3.Connection] = []
+        #: Each with the file that it has open.
+        self._idle: list[tuple[sqlite3.Connection, _Identity]] = []
         self._writer = threading.Lock()
         self._closed = False
         _open_databases.add(self)
@@ -64,11 +66,11 @@ class Database:
     def disconnect(self) -> None:
         with suppress(IndexError):
             while True:
-                self._idle.pop().close()
+                self._idle.pop()[0].close()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._connection("read") as connection:
+        with self._connection("read") as (connection, _):
             connection.execute("BEGIN")
             self._patiently(connection, "PRAGMA schema_version", time.monotonic())  # which fixes what it sees
             yield connection
@@ -80,7 +82,7 @@ class Database:
         if not self._writer.acquire(timeout=min(self.timeout, threading.TIMEOUT_MAX)):
             raise self._locked()
         try:
-            with self._connection("write", creating) as connection:
+            with self._connection("write", creating) as (connection, file):
                 settings = ["synchronous=FULL", "fullfsync=ON", f"journal_size_limit={_LONGEST_LOG}"]
                 if creating and not self._patiently(connection, "SELECT 1 FROM sqlite_master", started):
                     settings += ["auto_vacuum=FULL", "journal_mode=WAL"]
@@ -88,13 +90,32 @@ class Database:
                     self._patiently(connection, f"PRAGMA {setting}", started)
                 self._patiently(connection, "BEGIN IMMEDIATE", started)
                 try:
+                    self._check_in_place(file)
                     yield connection
+                    self._check_in_place(file)
                     connection.execute("COMMIT")
                 finally:
                     connection.rollback()
                     self._shorten_log(connection)
         finally:
             self._writer.release()
+
+    def _identity(self) -> _Identity:
+        """Of the file that has the name now. No other file can take it while a connection has it open."""
+        try:
+            found = self._file.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            if self._file.parent.is_dir():
+                raise damaged(self.folder, f"{FILE} is missing") from None
+            raise IndexStorageError(f"The index {self.folder} has been moved or deleted.") from None
+        return found.st_dev, found.st_ino
+
+    def _check_in_place(self, file: _Identity) -> None:
+        if self._identity() != file:
+            raise IndexLockedError(
+                f"Another index took the place of {self.folder} during this write. Nothing was changed. "
+                "Try again."
+            )
 
     def _shorten_log(self, connection: sqlite3.Connection) -> None:
         """A large write leaves a large log, even if it failed. So do readers that always overlap."""
@@ -123,23 +144,28 @@ class Database:
         )
 
     @contextmanager
-    def _connection(self, action: str, creating: bool = False) -> Iterator[sqlite3.Connection]:
+    def _connection(
+        self, action: str, creating: bool = False
+    ) -> Iterator[tuple[sqlite3.Connection, _Identity]]:
         if self._closed:
             raise TextkinError(f"The index {self.folder} is closed. Open it again with textkin.Index.")
         try:
+            if creating:
+                self._connect(creating, False)[0].close()  # which makes the file
+            file = self._identity()
+            if connection := self._reused(file):
+                reusable, is_new = True, False
+            else:
+                connection, reusable, is_new = *self._connect(False, action == "read"), True
             try:
-                connection, reusable, is_new = self._idle.pop(), True, False
-            except IndexError:
-                connection, reusable, is_new = *self._connect(creating, action == "read"), True
-            try:
-                yield connection
+                yield connection, file
             except sqlite3.Error:
                 reusable = not is_new  # one that never opened its log would fail every later read too
                 raise
             finally:
                 connection.rollback()
                 if reusable and not self._closed:
-                    self._idle.append(connection)
+                    self._idle.append((connection, file))
                 else:
                     connection.close()
         except (sqlite3.Error, OSError) as error:
@@ -149,9 +175,15 @@ class Database:
                 raise
             raise damaged(self.folder, f"{FILE} cannot be read (malformed schema)") from error
 
+    def _reused(self, file: _Identity) -> sqlite3.Connection | None:
+        """The folder may have been rebuilt or swapped. A write to the file that was there would be lost."""
+        with suppress(IndexError):
+            while (idle := self._idle.pop())[1] != file:
+                idle[0].close()
+            return idle[0]
+        return None
+
     def _connect(self, creating: bool, only_reading: bool) -> tuple[sqlite3.Connection, bool]:
-        if not creating and not self._file.is_file():
-            raise damaged(self.folder, f"{FILE} is missing")
         # SQLite cannot make the log's files on a read-only or full disk. An empty log it need not read.
         frozen = only_reading and not self._log_size() and not self._has_room()
         mode = "ro&immutable=1" if frozen else "rwc" if creating else "rw"

@@ -8,11 +8,8 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from textkin.files.table import Table, cell_text, is_blank, json_text
-from textkin.index.state import State
-from textkin.jobs.options import WeightedColumns
 from textkin.jobs.side import Side, joined_texts
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note, warn
 
 _DEEPEST_METADATA = 32
 
@@ -56,19 +53,6 @@ def as_id(given: object) -> str:
     if isinstance(given, bool) or not hasattr(given, "__index__"):
         raise TextkinError(f"An id is a text or a whole number, not {given!r}.")
     return str(given.__index__())
-
-
-def side_of(table: Table, on: WeightedColumns | None, id: str | None, state: State) -> Side:
-    """Columns that were once named are remembered, so that a later add cannot forget its `--id`."""
-    if on is None and state.on and all(map(table.find, state.on)):
-        on = state.on
-        note(f"Using {', '.join(map(repr, on))} as the text, as before (--on overrides this).")
-    if id is None and state.id_column and (id := table.find(state.id_column)):
-        note(f"Using column {id!r} as the id, as before (--id overrides this).")
-    side = Side.of(table, on, id)
-    if side.id_column is None and state.id_column and len(table.columns) > 1:
-        warn(f"There is no column {state.id_column!r} in {table.source}, so its rows replace nothing.")
-    return side
 
 
 def as_known(known_columns: Sequence[str], name: str) -> str:

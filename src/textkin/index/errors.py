@@ -6,7 +6,7 @@ from textkin.support.errors import TextkinError
 
 
 class IndexLockedError(TextkinError):
-    """Another writer held the index for longer than the timeout. Nothing was changed."""
+    """Another writer held the index for longer than the timeout, or replaced it. Nothing was changed."""
 
 
 class IndexDamagedError(TextkinError):

@@ -29,7 +29,8 @@ _ORDERINGS: dict[str, Callable[[Any, float], Any]] = {
 _RELATIONS = ("=", "!=", *_ORDERINGS)
 _WRITTEN = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
+# With the year first no order is in doubt. A Chinese spreadsheet saves 2025/1/3 9:05 or 2025年1月3日.
+_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](.*))?")
 
 
 class Condition(NamedTuple):
@@ -45,14 +46,15 @@ def _texts(value: object) -> list[str]:
 
 
 def _number(text: str) -> float:
-    """A number's value or an ISO date's seconds; else NaN, for which no ordering holds."""
+    """A number's value or a date's seconds; else NaN, for which no ordering holds."""
     if _NUMBER.fullmatch(text):
         return float(text)
-    if _DATE.fullmatch(text):
+    if date := _DATE.fullmatch(text):
         from datetime import UTC, datetime
 
+        year, month, day, time = date.groups("00:00")
         try:
-            moment = datetime.fromisoformat(text)
+            moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{'0' * (time[1:2] == ':')}{time}")
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         except (ValueError, OverflowError):
             pass

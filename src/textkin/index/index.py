@@ -1,16 +1,18 @@
 """`textkin.Index`."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Sized
 from contextlib import nullcontext
 from os import PathLike
 from typing import Any, Self, TypedDict, Unpack, cast
 
 from textkin.files.sources import Source, as_table
 from textkin.files.streams import local_path
+from textkin.files.table import is_blank
 from textkin.index.change import changing
 from textkin.index.channels.choice import check_indexable
-from textkin.index.documents import Document, as_id, decoded_rows, rows_of, side_of
+from textkin.index.documents import Document, as_id, decoded_rows, rows_of
 from textkin.index.filters import Where, conditions_of
+from textkin.index.incoming import Incoming
 from textkin.index.marker import is_index
 from textkin.index.querying import Request, Search
 from textkin.index.recipes import fingerprint_of, unfitted, with_word_lists
@@ -34,7 +36,7 @@ from textkin.methods.registry import find_entry, load
 from textkin.neighbours.hits import SMALLEST_SCORE
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note, warn
+from textkin.support.notices import counted, note, warn
 from textkin.support.threads import thread_count, using_threads
 from textkin.text.word_lists import Stopwords, Synonyms, WordLists
 
@@ -166,22 +168,29 @@ class Index:
     ) -> AddResult:
         """Add texts, dicts, a file or a frame, all or none. The other columns become metadata.
 
-        A row replaces the document with its id. Rows without ids get numbers that are new to the index.
+        A row replaces the document with its id whole, so it must have a text. Rows without ids get numbers
+        that are new to the index.
         """
         with running("add", cast(Options, options), AddOptions) as reading:
             if isinstance(documents, Sized) and not isinstance(documents, str) and not len(documents):
                 return AddResult([], 0, 0, 0)
+            if isinstance(documents, Mapping) and any(isinstance(cell, str) for cell in documents.values()):
+                raise TextkinError("Give a list of documents, even of one: add([document]).")
             table = as_table(documents, reading, "documents")
             with changing(self._store) as change:
                 state, drift = change.state, change.state.drift
-                side = side_of(table, on, id, state)
+                incoming = Incoming(table, on, id, state)
+                incoming.remember_columns()
+                side = incoming.side
                 ids = change.new_ids(len(side)) if side.id_column is None else side.ids
-                replaced, unchanged = change.add(rows_of(side, ids, state.fields))
-                state.on = state.on if on is None else side.on
-                state.id_column = state.id_column if id is None else side.id_column
+                rows = rows_of(side, ids, state.fields)
+                replaced, unchanged = change.add(rows, incoming.check_replacing)
         if side.id_column is None:
             span = ids[0] if len(ids) == 1 else f"{ids[0]} to {ids[-1]}"
-            note(f"The rows had no ids, so they got new ones: {span}.")
+            hint = " If a column holds them, name it with --id." * (len(table.columns) > len(side.on))
+            note(f"The rows had no ids, so they got new ones: {span}.{hint}")
+        if blank := sum(is_blank(row.searched) for row in rows):
+            warn(f"No search will find the {counted(blank, 'row')} without a text in {table.source}.")
         if drift <= _DRIFT_WORTH_A_REFIT < state.drift:
             warn(f"Most documents have changed since {state.method} was fitted. Run `textkin index refit`.")
         return AddResult(ids, len(ids) - replaced - unchanged, replaced, unchanged)

@@ -50,7 +50,7 @@ class State:
     fitted_on: int = 0
     fitted_before: int = 0
     fitted_left: int = 0
-    #: Every metadata column so far, and the text and id columns that were last named.
+    #: Every metadata column so far, and the text and id columns that were last named or first found.
     fields: list[str] = field(default_factory=list)
     on: dict[str, float] | None = None
     id_column: str | None = None

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from textkin.index.channels.base import Channel
 from textkin.index.channels.choice import channel_for
 from textkin.index.database import Database
@@ -96,8 +94,8 @@ class Store:
         found = tables.by_id(ids) if state.documents else {}
         if state.segments and len(absent := hashes_of(id for id in ids if id not in found)):
             for record in state.segments:
-                held = np.isin(self.segment(tables, record).column("id"), absent)
-                if held.any() and tables.live_rows(record)[held].any():
+                held = self.segment(tables, record).lookup("id").find(absent)[1]
+                if len(held) and tables.live_rows(record)[held].any():
                     raise tables.damaged("the list of ids")
         return found
 
@@ -110,13 +108,14 @@ class Store:
                 self._snapshot = None
 
     def snapshot(self, tables: Tables, state: State) -> Snapshot:
-        if (latest := self._snapshot) and latest.state.version == state.version:
+        """States are compared whole, since another index may have been put in this one's place."""
+        if (latest := self._snapshot) and latest.state is state:
             return latest
         with self._loading:
-            if (latest := self._snapshot) and latest.state.version == state.version:
+            if (latest := self._snapshot) and latest.state == state:
                 return latest
             snapshot = Snapshot(state, [self.segment(tables, record) for record in state.segments], tables)
-            if latest is None or latest.state.version < state.version:
+            if self._state and self._state[1] is state:
                 self.keep_only(state)
                 self._snapshot = snapshot
             return snapshot

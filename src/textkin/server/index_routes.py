@@ -82,9 +82,16 @@ class RemoveReply(Reply):
     removed: str
 
 
-def _as_hit(hit: "Found") -> dict[str, Any]:
-    fields = {name: getattr(hit, name) for name in ("query_id", "rank", "id", "score", "text", "metadata")}
-    return fields | ({"explanation": hit.explanation.to_dict()} if hit.explanation else {})
+def _as_hit(hit: "Found", query_id: str | None) -> dict[str, Any]:
+    fields = {
+        "query_id": query_id or hit.query_id,
+        "rank": hit.rank,
+        "id": hit.id,
+        "score": hit.score,
+        "text": hit.text,
+        "metadata": hit.metadata,
+    }
+    return fields | {"explanation": hit.explanation.to_dict()} if hit.explanation else fields
 
 
 def _no_document(id: str) -> Refusal:
@@ -109,21 +116,6 @@ def _check_search(service: Service, request: SearchRequest) -> None:
         sizes.check_hits(service.limits, len(queries) * min(request.k, len(request.documents)))
 
 
-def _check_texts_given(index: "Index", request: AddRequest) -> None:
-    """Metadata alone looks like an update, but would replace the document's text with a guess."""
-    given = enumerate(request.documents)
-    doubtful = {place: keys for place, keys in given if isinstance(keys, dict) and "text" not in keys}
-    if request.on is not None or not doubtful:
-        return
-    not_text = {"id", "_id", request.id, *index.info().columns}
-    for place, document in doubtful.items():
-        if document.keys() <= not_text:
-            raise TextkinError(
-                f"`documents[{place}]` has no text. A document is replaced whole, so send its `text` too, "
-                "or name the text's key with `on`."
-            )
-
-
 def index_routes(service: Service) -> APIRouter:
     router, methods, batches = new_router(), service.methods, SearchBatches(service)
 
@@ -134,8 +126,8 @@ def index_routes(service: Service) -> APIRouter:
             raise Refusal(403, "This server does not change its index (--read-only).")
         return service.index
 
-    def results(found: Iterable["Found"]) -> dict[str, Any]:
-        hits = list(map(_as_hit, found))
+    def results(found: Iterable["Found"], query_id: str | None = None) -> dict[str, Any]:
+        hits = [_as_hit(hit, query_id) for hit in found]
         sizes.check_reply(service.limits, hits)
         return {"results": hits}
 
@@ -147,7 +139,7 @@ def index_routes(service: Service) -> APIRouter:
         is_plain = request.documents is None and request.rerank is None and not request.explain
         if is_plain and request.query is not None and request.k <= _MOST_HITS_BATCHED:
             hits, notices = await batches.search(the_index(), request.query, where=request.where, **options)
-            return json_reply(results(hits) | service.public_notices(notices))
+            return json_reply(results(hits, "1") | service.public_notices(notices))
 
         options |= {"query": request.query, "queries": request.queries, "explain": request.explain}
         if request.rerank is not None:
@@ -166,12 +158,9 @@ def index_routes(service: Service) -> APIRouter:
         """Add documents, or replace those with the same ids: all or none, and on disk before the reply."""
         index = the_index(writing=True)
         sizes.check_rows(service.limits, "documents", request.documents)
-
-        def work() -> dict[str, Any]:
-            _check_texts_given(index, request)
-            return asdict(index.add(request.documents, on=request.on, id=request.id))
-
-        return await service.reply("write", work)
+        return await service.reply(
+            "write", lambda: asdict(index.add(request.documents, on=request.on, id=request.id))
+        )
 
     @router.get("/documents/{id:path}", response_model=Document)
     async def get_document(id: str) -> Response:

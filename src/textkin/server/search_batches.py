@@ -4,7 +4,7 @@ Nothing waits for company: a search joins others only while every search thread 
 """
 
 import asyncio
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from textkin.index.index import Index
@@ -29,7 +29,7 @@ class _Batch:
         found: list[list[Hit]] = [[] for _ in self.queries]
         with collected() as notices:
             for hit in index.search(self.queries, **self.options):
-                found[int(hit.query_id) - 1].append(replace(hit, query_id="1"))
+                found[int(hit.query_id) - 1].append(hit)
         return found, notices
 
 
@@ -42,7 +42,10 @@ class SearchBatches:
         self._open: dict[str, tuple[_Batch, asyncio.Task[_Answers]]] = {}
 
     async def search(self, index: Index, query: str, **options: Any) -> tuple[list[Hit], Notices]:
-        """The batch begins after every search in it has arrived, so each sees all earlier writes."""
+        """The batch begins after every search in it has arrived, so each sees all earlier writes.
+
+        The hits' `query_id` is a place in the batch.
+        """
         key = repr(options)
         if key not in self._open:
             batch = _Batch(options)
