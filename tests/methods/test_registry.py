@@ -126,6 +126,11 @@ def test_compare_and_the_catalogue_load_nothing_heavy():
     assert "torch" not in python(f"import sys, textkin; textkin.list_methods(); {heavy}")
 
 
+def test_the_catalogue_says_truly_which_methods_encode():
+    for info in textkin.list_methods():
+        assert info.encodes == textkin.load(info.name).encodes, info.name
+
+
 def test_another_package_adds_a_method_by_entry_point(tmp_path):
     (tmp_path / "shouting.py").write_text(
         "from textkin.methods.lexical.edit import Edit\nclass Shout(Edit):\n    name = 'shout'\n",

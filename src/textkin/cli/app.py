@@ -12,7 +12,20 @@ import typer
 from typer.core import TyperCommand
 
 import textkin
-from textkin.cli import classify, compare, data, evaluate, index, methods, serve, tables, topics, train, tune, words
+from textkin.cli import (
+    classify,
+    compare,
+    data,
+    evaluate,
+    index,
+    methods,
+    serve,
+    tables,
+    topics,
+    train,
+    tune,
+    words,
+)
 from textkin.support.errors import TextkinError
 from textkin.support.notices import logger
 from textkin.support.progress import show_progress

@@ -1,7 +1,6 @@
 """`textkin methods`."""
 
-from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
@@ -9,6 +8,10 @@ import textkin
 from textkin.cli import options as shared
 from textkin.cli.output import print_json, print_rows
 from textkin.support.errors import unknown
+from textkin.support.notices import note
+
+if TYPE_CHECKING:
+    from textkin.jobs.catalogue import MethodInfo
 
 
 def methods(
@@ -21,15 +24,28 @@ def methods(
     if not chosen:
         raise unknown("method", str(name), [info.name for info in listed])
     if json:
-        print_json([asdict(info) for info in chosen])
+        print_json([info.to_dict() for info in chosen])
         return
     rows = []
     for info in chosen:
         needs = filter(None, [None if info.installed else f"extra [{info.extra}]", info.needs])
-        encodes = {True: "yes", False: "no", None: ""}[info.encodes]
-        rows.append([info.name, info.family, encodes, info.summary, ", ".join(needs)])
+        rows.append([info.name, info.family, "yes" if info.encodes else "no", info.summary, ", ".join(needs)])
     print_rows(["method", "family", "encodes", "compares by", "needs"], rows)
     if name:
-        for title, values in (("setting", chosen[0].settings), ("threshold", chosen[0].thresholds)):
+        _print_defaults(chosen[0])
+
+
+def _print_defaults(info: "MethodInfo") -> None:
+    from textkin.training.train import training_settings
+
+    if info.symmetric is None:
+        note(f"To see its settings, install the extra: pip install 'textkin[{info.extra}]'")
+    tables = {
+        "setting": info.settings,
+        "training setting": training_settings(info.name),
+        "threshold": info.thresholds,
+    }
+    for title, values in tables.items():
+        if values:
             print()
             print_rows([title, "default"], [[key, str(value)] for key, value in values.items()])

@@ -1,13 +1,17 @@
 """Describe the methods that are on offer."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import Any
 
+from textkin.methods.base import Method
 from textkin.methods.registry import Entry, entries
 
 
 @dataclass(frozen=True)
 class MethodInfo:
+    """A neural method's properties import PyTorch, and are None or empty until it is installed."""
+
     name: str
     family: str
     summary: str
@@ -16,21 +20,35 @@ class MethodInfo:
     extra: str | None
     #: What else it needs before it can score: a download, a resource, or training.
     needs: str | None
-    #: These and the rest are None or empty for a neural method until PyTorch is installed.
-    encodes: bool | None
-    symmetric: bool | None
-    #: Each setting and its default.
-    settings: dict[str, Any]
-    thresholds: dict[str, float]
+    encodes: bool
+
+    @cached_property
+    def _method(self) -> Method[Any] | None:
+        entry = entries()[self.name]
+        return None if entry.imports_torch and not self.installed else entry.method_class()()
+
+    @property
+    def symmetric(self) -> bool | None:
+        return None if self._method is None else self._method.symmetric
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Each setting and its default."""
+        return {} if self._method is None else self._method.settings.as_dict()
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return {} if self._method is None else asdict(self._method.thresholds)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = [*(field.name for field in fields(self)), "symmetric", "settings", "thresholds"]
+        return {name: getattr(self, name) for name in names}
 
 
 def _describe(entry: Entry) -> MethodInfo:
-    facts = entry.name, entry.family, entry.summary, entry.installed, entry.extra, entry.needs
-    if entry.extra == "train" and not entry.installed:
-        return MethodInfo(*facts, None, None, {}, {})
-    method = entry.method_class()()
+    encodes = entry.method_class()().encodes if entry.encodes is None else entry.encodes
     return MethodInfo(
-        *facts, method.encodes, method.symmetric, method.settings.as_dict(), asdict(method.thresholds)
+        entry.name, entry.family, entry.summary, entry.installed, entry.extra, entry.needs, encodes
     )
 
 

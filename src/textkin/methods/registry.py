@@ -40,21 +40,27 @@ class Entry:
     extra: str | None = None
     #: What else it cannot score without: a download, a resource, or training.
     needs: str | None = None
+    #: Stated for a method that `imports_torch`, so that listing the methods need not import it.
+    encodes: bool | None = None
+
+    @property
+    def imports_torch(self) -> bool:
+        return self.family == "neural" and self.extra == "train"
 
     @property
     def installed(self) -> bool:
         return self.extra is None or importlib.util.find_spec(_EXTRAS[self.extra]) is not None
 
     def method_class(self) -> "type[Method[Any]]":
-        if self.family == "neural" and self.extra == "train":  # their modules import torch at once
+        if self.imports_torch:
             require("torch", "train", f"The method {self.name}")
         module, _, attribute = self.target.partition(":")
         found: type[Method[Any]] = getattr(importlib.import_module(module, "textkin.methods"), attribute)
         return found
 
 
-def _neural(name: str, target: str, summary: str) -> Entry:
-    return Entry(name, "neural", f".neural.{target}", summary, "train", "training")
+def _neural(name: str, target: str, summary: str, encodes: bool = True) -> Entry:
+    return Entry(name, "neural", f".neural.{target}", summary, "train", "training", encodes)
 
 
 _BUILT_IN = (
@@ -107,7 +113,7 @@ _BUILT_IN = (
     _neural("cdssm", "cdssm:Cdssm", "DSSM with a convolution over the words"),
     _neural("lstm-dssm", "lstm_dssm:LstmDssm", "DSSM with an LSTM over the words"),
     _neural("malstm", "malstm:Malstm", "Manhattan distance between the states of a Siamese LSTM"),
-    _neural("mpcnn", "mpcnn:Mpcnn", "Convolutions of both texts, compared from many sides"),
+    _neural("mpcnn", "mpcnn:Mpcnn", "Convolutions of both texts, compared from many sides", encodes=False),
     _neural("treelstm", "treelstm:TreeLstm", "An LSTM that follows the parse tree"),
 )
 # Kinds of model that only textkin itself creates: they load from a folder, never by name.
