@@ -37,7 +37,13 @@ def test_the_default_method_needs_no_setting_up(path):
         assert index.info().method == "hybrid"
         queries = ["银行卡", "iphone", "猫", "invoice 4417"]
         assert ids(index.search(queries, k=1)) == ["007", "e", "f", "d"]
-        assert "long" in ids(index.search("when does the library open on Sundays", k=2))
+        queries = ["library opens at nine on Sundays", "when does the library open on Sundays"]
+        assert ids(index.search(queries, k=1)) == ["long", "long"]
+        for threshold in (0, 0.3):  # which is above both its cosine and its BM25
+            found = index.search(queries, threshold=threshold)
+            plain = textkin.search(index.documents(), queries, threshold=threshold)
+            assert ids(found) == ids(plain) and found[0].id == "long"
+            assert [hit.score for hit in found] == pytest.approx([hit.score for hit in plain], abs=2e-6)
         best = index.search("怎麼修改銀行卡密碼？")[0]
         assert (best.score, best.text, best.metadata) == (1, "怎么修改银行卡密码", {"answer": "在设置里改"})
         assert not index.search("a recipe for onion soup", threshold=0.5)

@@ -2,17 +2,18 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from textkin.index.channels.base import Channel, Found, Probe, Prober
 from textkin.index.channels.rereading import with_query
+from textkin.index.channels.sparse import Bm25Channel
 from textkin.index.parts import Column, Part
 from textkin.index.snapshot import Corpus, Snapshot
 from textkin.methods.base import Method
 from textkin.methods.blend import BLEND_CAVEAT
-from textkin.methods.pretrained.hybrid import Hybrid, blend, chinese_shares
+from textkin.methods.pretrained.hybrid import Hybrid, blend, chinese_shares, with_coverage
 from textkin.methods.texts import Texts
 from textkin.neighbours.hits import rounded
 from textkin.neighbours.shortlist import SHORTLIST
@@ -95,11 +96,17 @@ class HybridChannel(_Composite):
             (self.name, "share"), lambda: self.method_at(snapshot)._lexical_share(searching=True)
         )
         ours, theirs = chinese_shares(queries.keys), snapshot.column(f"{self.name}.chinese")
-        return lambda number: _Blended(
-            corpus,
-            [prober(number) for prober in probers],
-            lambda closeness, slots: blend(closeness, ours[number] - theirs[slots], lexical),
-        )
+        bm25 = cast(Bm25Channel, self._members[1])
+        lengths, coverage = snapshot.column(f"{bm25.name}.length"), bm25.coverage(snapshot, queries)
+
+        def probe(number: int) -> Probe:
+            def combine(closeness: Floats, slots: Ints) -> Floats:
+                closeness = with_coverage(closeness, lengths[slots], lambda: coverage(number)[slots])
+                return blend(closeness, ours[number] - theirs[slots], lexical)
+
+            return _Blended(corpus, [prober(number) for prober in probers], combine)
+
+        return probe
 
 
 class TunedChannel(_Composite):

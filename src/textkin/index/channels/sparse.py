@@ -1,7 +1,8 @@
 """Sparse vectors, as postings under the hashes of their features, so that a new word needs no new column."""
 
 import copy
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -201,6 +202,18 @@ class Bm25Channel(_LexicalChannel):
             return method
 
         return snapshot.derived((self.name, "method"), with_live_frequencies) if self._live else self.method
+
+    def coverage(self, snapshot: Snapshot, queries: Texts) -> Callable[[int], Floats]:
+        """From a query's number to the share of its IDF that each slot holds."""
+        space = cache(lambda: cast(DotSpace, self.method_at(snapshot)._space(queries)))
+
+        def of(number: int) -> Floats:
+            features, weights = features_of(space().as_queries, self._hashes(queries), number)
+            any_count_is_one = np.zeros(snapshot.size, np.float32)
+            held = products(snapshot, self.name, features, weights, damping=any_count_is_one)
+            return held / max(float(weights.sum(dtype=np.float64)), 1e-30)
+
+        return of
 
     def prober(self, corpus: Corpus, queries: Texts) -> Prober:
         snapshot = corpus.snapshot

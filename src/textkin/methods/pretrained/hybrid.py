@@ -8,13 +8,18 @@ squared gap between the two texts' shares of Chinese; within one language it is 
 mean. Across languages spelling sees nothing and cosines run lower, so the cosine is lifted and the spelling
 score that usually goes with it stands in. Both languages can then share one ranking and one threshold.
 
+BM25 divides by a document's length, so an article that holds the whole query can score less than the cosine
+of an unrelated line. A long document's `spelling` is therefore at least half of its coverage: the share of
+the query's IDF that occurs in it. Lv and Zhai (2011) bound BM25 from below for the same reason.
+
 Neither part sees much in a number or a negation. So outside a search the score loses 15% when each text has a
 number that the other lacks, and 15% when only one is negated.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -29,9 +34,12 @@ from textkin.methods.pretrained.static import Static
 from textkin.methods.registry import load
 from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
+from textkin.neighbours.hits import SMALLEST_SCORE
 from textkin.neighbours.space import Space
+from textkin.neighbours.sparse import DotSpace, dots
 from textkin.support.arrays import Floats, Ints
 from textkin.support.errors import TextkinError
+from textkin.support.sparse import SparseRows
 from textkin.text.conflicts import Signature, signatures_of
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
@@ -42,6 +50,8 @@ _CONTRADICTION_COST = 0.15
 _LEXICAL_IN_PAIRS = 0.3
 # One vector says little about a long document, so BM25's share rises with their mean length in features.
 _DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH = (100, 600), (0.5, 0.8)
+# What coverage is worth, by the document's own length in features.
+_LONG_DOCUMENTS, _COVERAGE_WORTH = (600, 1200), (0.0, 0.5)
 # A model trained for the job deserves more trust. Chosen with dssm on the dev queries of nfcorpus.
 _LEXICAL_BESIDE_TRAINED = 0.4
 
@@ -92,17 +102,27 @@ class Hybrid(Blend[HybridSettings]):
     def _space(self, texts: Texts) -> Space:
         lexical, chinese = self._lexical_share(texts.searching), chinese_shares(texts.keys)
         signatures = None if texts.searching else signatures_of(texts.keys)
+        spaces = [
+            self.members[name]._space(texts) for name in ("static", "bm25" if texts.searching else "tfidf")
+        ]
+        coverage = _Coverage(cast(Bm25, self.members["bm25"]), spaces[1], texts) if texts.searching else None
 
         def combine(closeness: Floats, queries: Ints, documents: Ints) -> Floats:
+            if coverage:
+                lengths = coverage.lengths[documents]
+                closeness = with_coverage(closeness, lengths, partial(coverage.of, queries, documents))
             blended = blend(closeness, chinese[queries] - chinese[documents], lexical)
             return blended if signatures is None else blended * _agreement(signatures, queries, documents)
 
         def floors(threshold: float) -> list[float]:
-            """A score is at most the larger of meaning and spelling."""
-            return [1 - (1 - threshold) ** (1 / (1 + _LIFT * float(np.ptp(chinese)) ** 2)), threshold]
+            """A score is at most the largest of meaning, spelling and what coverage is worth."""
+            covering_suffices = coverage and threshold <= _coverage_worth(coverage.lengths).max(initial=0)
+            return [
+                1 - (1 - threshold) ** (1 / (1 + _LIFT * float(np.ptp(chinese)) ** 2)),
+                SMALLEST_SCORE if covering_suffices else threshold,
+            ]
 
-        names = ("static", "bm25" if texts.searching else "tfidf")
-        return BlendSpace([self.members[name]._space(texts) for name in names], combine, floors)
+        return BlendSpace(spaces, combine, floors)
 
     @property
     def _word_threshold(self) -> float:
@@ -118,6 +138,35 @@ class Hybrid(Blend[HybridSettings]):
             return _LEXICAL_BESIDE_TRAINED
         mean_length = cast(Bm25, self.members["bm25"]).frequencies.mean_length
         return float(np.interp(mean_length, _DOCUMENT_LENGTHS, _LEXICAL_IN_SEARCH))
+
+
+class _Coverage:
+    def __init__(self, bm25: Bm25, space: Space, texts: Texts) -> None:
+        self._counts, self._weights = texts.counts(bm25._featuriser).rows, cast(DotSpace, space).as_queries
+        self.lengths = self._counts.row_sums(self._counts.values)
+
+    @cached_property
+    def _present(self) -> SparseRows:
+        return self._counts.with_values(np.ones_like(self._counts.values))
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return self._weights.row_sums(self._weights.values)
+
+    def of(self, queries: Ints, documents: Ints) -> Floats:
+        held = dots(self._weights, self._present, queries, documents)
+        return np.asarray(held / self._totals[queries].clip(1e-30))
+
+
+def _coverage_worth(lengths: Floats) -> Floats:
+    return np.asarray(np.interp(lengths, _LONG_DOCUMENTS, _COVERAGE_WORTH))
+
+
+def with_coverage(closeness: Floats, lengths: Floats, coverage: Callable[[], Floats]) -> Floats:
+    """`closeness` as `blend` takes it, with the spelling of long documents bounded from below."""
+    if lengths.max(initial=0) <= _LONG_DOCUMENTS[0]:
+        return closeness
+    return np.stack([closeness[0], np.maximum(closeness[1], _coverage_worth(lengths) * coverage())])
 
 
 def _saved_model(folder: str) -> Method[Any]:
