@@ -21,6 +21,10 @@ _TEXT_NAMES = (
 )
 _ID_NAME = r"(.* )?(id|uuid|guid|key|no)( \d)?|.*([编編序][号號]|[编編代][码碼])"
 _PAIR_NAMES = (("premise", "hypothesis"), ("source", "target"), ("query", "document"), ("question", "answer"))
+_QUERY_NAME = (
+    r"(search |user )?(query|question)( text)?|search terms?|"
+    r"(搜索|搜尋|查[询詢]|[检檢]索)[词詞]?|[问問][题題]"
+)
 _PAIR_MARKS = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"), ("一", "二"))
 
 
@@ -64,8 +68,14 @@ def pair_columns(table: Table, columns: str | Sequence[str] | None) -> tuple[str
             f"Cannot tell which two columns of {table.source} hold the pairs. "
             f"Name them with --columns A,B. Choose from: {listing(table.columns)}."
         )
+    if is_query_column(pair[1]) and not is_query_column(pair[0]):  # a pair's first text is the query
+        pair = pair[1], pair[0]
     note(f"Comparing columns {pair[0]!r} and {pair[1]!r} of {table.source} (--columns overrides this).")
     return pair
+
+
+def is_query_column(name: str) -> bool:
+    return re.fullmatch(_QUERY_NAME, " ".join(name_words(name))) is not None
 
 
 def row_ids(table: Table, column: str | None, option: str = "--id") -> tuple[str | None, list[str]]:

@@ -8,14 +8,14 @@ import numpy as np
 from textkin.evaluation.labels import FEWEST_ROWS, columns_like_labels, label_values, named_label_column
 from textkin.evaluation.task_types import AnswerSelection, BinaryPairs, GradedPairs, Retrieval
 from textkin.evaluation.tasks import folder_of, has_split, load_task, rows_of_split
-from textkin.files.columns import column_list, pair_columns
+from textkin.files.columns import column_list, is_query_column, pair_columns
 from textkin.files.names import name_words
 from textkin.files.sources import Source, as_table
 from textkin.files.table import Table
 from textkin.jobs.side import joined_texts
 from textkin.methods.examples import Examples
 from textkin.support.arrays import Floats
-from textkin.support.errors import TextkinError, unknown
+from textkin.support.errors import TextkinError, listing, unknown
 from textkin.support.notices import counted, muted, note, warn
 from textkin.text.tokens import keys_of
 from textkin.training.train import Request
@@ -24,6 +24,13 @@ TASKS = ("graded", "binary", "answers", "clicks", "retrieval")
 _COUNT_NAME = (
     r"(n |num |number of )?clicks?( count)?|counts?|cnt|freq(uency)?|times|(点击|點擊).*|[次频頻][数數次]"
 )
+# Numbers that a search log keeps beside its clicks, and that are neither labels nor counts.
+_LOG_FIELD = (
+    r"(.* )?(position|rank|page|price|impressions?|time|timestamp|ts|date|hour)"
+    r"|.*(位置|排名|[页頁][码碼]|[价價]格|曝光|展[示现現]|[时時][间間]|日期).*"
+)
+_WIDEST_SCALE_WITHOUT_DOUBT = 10
+_MOST_WORD_LABELS = 5
 _DESCRIPTIONS = {
     "graded": "rated pair",
     "binary": "yes-or-no pair",
@@ -39,6 +46,11 @@ def read_examples(request: Request) -> tuple[Examples, Examples | None]:
     examples = _read(request, request.data, request.split, "train")
     scale = " from {:g} to {:g}".format(*examples.scale) if examples.kind == "graded" else ""
     note(f"Read {counted(len(examples), _DESCRIPTIONS[examples.kind])}{scale} in {examples.name}.")
+    if request.task is None and _may_be_counts(examples):
+        warn(
+            f"The labels of {examples.name} were read as ratings, so the pairs with low ones count as false. "
+            "If they are numbers of clicks, add --task clicks; if not, --task graded."
+        )
     if request.dev is not None:
         dev = _read(request, request.dev, None, "dev")
     elif request.folds is None and request.split != "dev" and has_split(request.data, "dev", request.task):
@@ -60,8 +72,23 @@ def read_examples(request: Request) -> tuple[Examples, Examples | None]:
     return examples, dev
 
 
+def _may_be_counts(examples: Examples) -> bool:
+    """Whole numbers from 1 up, most of them far below the highest."""
+    labels = examples.labels
+    return bool(
+        examples.kind == "graded"
+        and labels.min() >= 1
+        and labels.max() > max(_WIDEST_SCALE_WITHOUT_DOUBT, 4 * np.median(labels))
+        and (labels % 1 == 0).all()
+    )
+
+
 def _read(request: Request, data: Source, split: str | None, usual_split: str) -> Examples:
     if folder_of(data) is None:
+        if request.on is not None:
+            raise TextkinError(
+                f"{request.name} learns from pairs, so name their two texts with --columns A,B, and not --on."
+            )
         reading = request.read_options
         data = as_table(data, reading, "data") if split is None else rows_of_split(data, split, reading)
         split = None
@@ -86,10 +113,18 @@ def _read(request: Request, data: Source, split: str | None, usual_split: str) -
             f"{task.name} holds {task.kind}, and {request.name} learns from pairs. Give it two texts and a "
             "label on each row, a click log or a BEIR folder; `textkin tune` takes links and groups."
         )
-    examples = Examples("binary", task.name, task.a, task.b, task.labels, table=task.table, rows=task.rows)
-    if isinstance(task, GradedPairs):
-        examples = replace(examples, kind="graded", scale=task.scale)
-    return _without_blanks(replace(examples, kind="answers") if task.kind == "answers" else examples)
+    examples = _without_blanks(
+        Examples("binary", task.name, task.a, task.b, task.labels, table=task.table, rows=task.rows)
+    )
+    # A row that was left out, such as a total, must not decide the scale or the kind.
+    levels = np.unique(examples.labels)
+    if len(levels) < 2:
+        raise TextkinError(f"The pairs of {task.name} that have two texts all have one label. Add others.")
+    if not isinstance(task, GradedPairs):
+        return replace(examples, kind="answers") if task.kind == "answers" else examples
+    if request.task is None and levels.tolist() == [0, 1]:
+        return examples
+    return replace(examples, kind="graded", scale=replace(task, labels=examples.labels).scale)
 
 
 def _click_log(table: Table, request: Request) -> Examples | None:
@@ -104,10 +139,11 @@ def _click_log(table: Table, request: Request) -> Examples | None:
         )
     texts = column_list(table, request.columns, "--columns") if request.columns is not None else []
     named = table.resolve(request.label) if request.label is not None else named_label_column(table, texts)
-    counts = (name for name in table.columns if re.fullmatch(_COUNT_NAME, " ".join(name_words(name))))
-    column = named or next(counts, None)
+    column = named or next(iter(_columns_called(table, _COUNT_NAME)), None)
     is_count = request.task == "clicks" or (column is not None and named is None)
-    column = column or next(iter(columns_like_labels(table, texts)), None)
+    is_log = is_count or any(map(is_query_column, table.columns))
+    log_fields = _columns_called(table, _LOG_FIELD) if is_log else []
+    column = column or next(iter(columns_like_labels(table, texts + log_fields)), None)
     values: Floats = np.ones(len(table))
     if column is not None:
         values = label_values(table.columns[column], f"column {column!r} of {table.source}")
@@ -125,6 +161,8 @@ def _click_log(table: Table, request: Request) -> Examples | None:
     rows = np.flatnonzero(values != 0)
     weighted = f", counted by {column!r}" if is_count and column else ""
     note(f"Taking each row of {table.source} as a true pair of {first!r} and {second!r}{weighted}.")
+    if request.task is None and column is None:
+        _warn_of_unread_labels(table, [name for name in table.columns if name not in (first, *log_fields)])
     if len(rows) < len(table):
         note(
             f"Texts with a count of 0 serve only as wrong partners: {counted(len(table) - len(rows), 'row')}."
@@ -133,6 +171,24 @@ def _click_log(table: Table, request: Request) -> Examples | None:
     documents = list(dict.fromkeys(table.texts(second)))
     counted_once = np.nan_to_num(values[rows], nan=1.0)
     return Examples("clicks", table.source, a, b, counted_once, documents=documents, table=table, rows=rows)
+
+
+def _warn_of_unread_labels(table: Table, columns: list[str]) -> None:
+    """Labels in words that are not known, such as `entailment`, would leave every pair true."""
+    for name in columns:
+        values = list(dict.fromkeys(filter(None, table.texts(name))))
+        if 2 <= len(values) <= min(_MOST_WORD_LABELS, len(table) / 4):
+            warn(
+                f"Every row of {table.source} counts as a true pair, but column {name!r} holds only "
+                f"{listing([value[:20] for value in values])}. If those are labels, write them as yes and no "
+                "or as numbers (for classes of one text, train treelstm with --task classes). If not, add "
+                "--task clicks."
+            )
+            return
+
+
+def _columns_called(table: Table, pattern: str) -> list[str]:
+    return [name for name in table.columns if re.fullmatch(pattern, " ".join(name_words(name)))]
 
 
 def _judged_pairs(task: Retrieval) -> Examples:
@@ -155,10 +211,15 @@ def _without_blanks(examples: Examples) -> Examples:
         [a not in blank and b not in blank for a, b in zip(examples.a, examples.b, strict=True)]
     )
     if len(kept) < len(examples):
-        warn(f"Left out {counted(len(examples) - len(kept), 'pair')} of {examples.name} with a blank text.")
+        first = np.setdiff1d(np.arange(len(examples)), kept)[0]
+        where = "" if examples.rows is None else f" The first is in row {examples.rows[first] + 1:,}."
+        warn(
+            f"Left out {counted(len(examples) - len(kept), 'pair')} of {examples.name} with a text that is "
+            f"blank or only punctuation.{where}"
+        )
     if len(kept) < FEWEST_ROWS:
         raise TextkinError(
-            f"Too few pairs: {examples.name} has {len(kept):,}. Give at least {FEWEST_ROWS}, and thousands "
-            "for a good model."
+            f"Too few pairs: {examples.name} has {len(kept):,} with two texts. Give at least {FEWEST_ROWS}, "
+            "and thousands for a good model."
         )
     return replace(examples.take(kept), documents=[text for text in examples.documents if text not in blank])
