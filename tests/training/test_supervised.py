@@ -19,8 +19,8 @@ from textkin.methods.neural.lesson import Lesson, Schedule
 from textkin.methods.neural.rating import RatingHead, class_count, expected_place, rating_loss, sparse_target
 from textkin.methods.neural.words import WordInput
 from textkin.methods.pair_scorer import PairScorer
+from textkin.training import checkpoints, trainer
 from textkin.training import train as training
-from textkin.training import trainer
 from textkin.training.dev_data import thresholds_from
 
 COLOURS = ["red", "green", "blue", "black", "white", "pink"]
@@ -214,6 +214,12 @@ def test_init_goes_on_from_a_saved_model():
         train(rated(), "toy:hidden=9", init="first", vectors=None)
     with pytest.raises(TextkinError, match="not a trained toy model"):
         train(rated(), init="static", vectors=None)
+    with pytest.raises(TextkinError, match="Leave paper out"):
+        train(rated(), "toy:paper=true", init="first", vectors=None)
+    with pytest.raises(TextkinError, match="Save the model first"):
+        train(rated(), init=first, vectors=None)
+    with pytest.raises(TextkinError, match="add --init first"):
+        train(rated(), "first")
 
 
 def at_step(monkeypatch, number, act):
@@ -246,13 +252,46 @@ def test_a_checkpoint_is_never_dropped_or_misused(monkeypatch, tmp_path):
     killed(monkeypatch, 12)
     with pytest.raises(TextkinError, match="Add --resume"):
         train(rated(), output="model")
-    with pytest.raises(TextkinError, match="in its data"):
+    with pytest.raises(TextkinError, match="in its training data"):
         train(rated(seed=1), output="model", resume=True)
     with pytest.raises(TextkinError, match="in its settings and seed"):
         train(rated(), "toy:hidden=3", output="model", resume=True, seed=1)
     (tmp_path / "model.checkpoint/stage-1.safetensors").write_bytes(b"half")
     with pytest.raises(TextkinError, match="damaged"):
         train(rated(), output="model", resume=True)
+
+
+def test_a_checkpoint_knows_its_vectors_and_release_and_ctrl_c_names_it(monkeypatch, tmp_path, caplog):
+    killed(monkeypatch, 12)
+    assert "repeat the command with --resume" in caplog.text
+    with monkeypatch.context() as patch, pytest.raises(TextkinError, match="in its release of textkin"):
+        patch.setattr(checkpoints, "__version__", "99.0")
+        train(rated(), output="model", resume=True)
+    words = tmp_path / "words.txt"
+    words.write_bytes(words.read_bytes().replace(b"1", b"2"))
+    with pytest.raises(TextkinError, match="in its vectors"):
+        train(rated(), output="model", resume=True)
+
+
+def test_a_corrected_label_changes_a_folders_fingerprint(tmp_path):
+    found = set()
+    for label in (0, 1):
+        write(tmp_path / "set/train.tsv", [("a cup", "a mug", label)])
+        found.add(checkpoints.fingerprint("set"))
+    assert len(found) == 2
+
+
+def test_weights_too_large_to_score_with_are_never_saved(tmp_path):
+    with pytest.raises(TextkinError, match=r"infinite in epoch 1.*the setting rate"):
+        textkin.train("static:epochs=2,rate=1e6", rated(60), output="model", threads=1)
+    assert not list(tmp_path.glob("model*"))
+
+
+def test_figures_that_say_little_come_with_a_warning(caplog):
+    train(rated(), dev=rated(60, 1))
+    assert "chance" not in caplog.text and "rest on only" not in caplog.text
+    train(rated(), "toy:epochs=1", dev=[(a, b, 6 - rating) for a, b, rating in rated(20, 1)])
+    assert "no better than chance" in caplog.text and "only 20 held-out pairs" in caplog.text
 
 
 def test_a_nan_loss_saves_the_best_epoch_so_far(monkeypatch, caplog):
@@ -269,6 +308,9 @@ def test_a_nan_loss_saves_the_best_epoch_so_far(monkeypatch, caplog):
         (["one text"] * 20, {}, "learns from pairs"),
         (rated(5), {}, "Too few"),
         (rated(12), {"folds": 10}, "too small for 10 folds"),
+        (rated(), {"on": "column_1,column_2"}, "--columns A,B, and not --on"),
+        (rated(), {"init": "absent", "vectors": None}, "absent is not a trained toy model"),
+        (rated(), {"rate": 1e38}, "rate must be between"),
         (rated(), {"folds": 1}, "2 or more"),
         (rated(), {"folds": 2, "dev": rated()}, "Leave out either"),
         (rated(), {"resume": True}, "give the same output"),

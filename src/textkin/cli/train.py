@@ -10,15 +10,24 @@ from textkin.cli import options as shared
 
 def train(
     method: Annotated[
-        str, Argument(metavar="M", help="What to train, with any settings: word2vec:epochs=5.")
+        str,
+        Argument(
+            metavar="M",
+            help="What to train, with any settings: static:epochs=5. From pairs: static, transformer, dssm, "
+            "cdssm, lstm-dssm, malstm, mpcnn, treelstm, head. From texts: skipthought, word2vec, nnlm, lsa, "
+            "lda and others. `textkin methods M` lists the settings.",
+        ),
     ],
     data: Annotated[
         str, Argument(metavar="DATA", help="Labelled pairs, a click log or a BEIR folder; or plain texts.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save it in.")],
-    on: shared.On = None,
+    on: Annotated[
+        str | None,
+        Option(metavar="COLS", help="Text columns, with optional weights. For pairs, see --columns."),
+    ] = None,
     dev: Annotated[
-        str | None, Option(metavar="FILE", help="Decides when to stop: labelled pairs, or texts for nnlm.")
+        str | None, Option(metavar="FILE", help="Data that decides when to stop. Default: held out.")
     ] = None,
     teacher: Annotated[
         str | None,
@@ -40,7 +49,9 @@ def train(
     folds: Annotated[
         int | None, Option(metavar="K", help="Cross-validate, then train on all the pairs.")
     ] = None,
-    init: Annotated[str | None, Option(metavar="MODEL", help="A saved model to go on from.")] = None,
+    init: Annotated[
+        str | None, Option(metavar="MODEL", help="A saved model to go on from; for head, the encoder.")
+    ] = None,
     trees: shared.Trees = None,
     resume: Annotated[bool, Option("--resume", help="Take up a killed run at its checkpoint.")] = False,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model on one thread.")] = 0,

@@ -11,7 +11,9 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from textkin import __version__
 from textkin.files.atomic import atomic_path
+from textkin.files.model_folder import MANIFEST
 from textkin.files.sources import as_table
 from textkin.files.streams import local_path
 from textkin.support.errors import TextkinError
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _CALL = "call.json"
+# A folder or a file of vectors may hold far more than is read, so a larger file counts by its size.
+_MOST_BYTES_DIGESTED = 1 << 25
 _stages: ContextVar[Iterator["Checkpoint"] | None] = ContextVar("stages", default=None)
 
 
@@ -73,11 +77,15 @@ def next_checkpoint() -> Checkpoint | None:
 def checkpointed(model: Path, call: Mapping[str, Any], resume: bool) -> Iterator[None]:
     """Keep checkpoints in MODEL.checkpoint until the block succeeds. `call` must be the same on resuming."""
     folder = Path(f"{model.resolve()}.checkpoint")
-    call = json.loads(json.dumps({"format": FORMAT, **call}, default=str))
+    call = json.loads(json.dumps({"format": FORMAT, "release of textkin": __version__, **call}, default=str))
     _check_folder(folder, call, resume)
     token = _stages.set(Checkpoint(folder / f"stage-{stage}.safetensors", call) for stage in count(1))
     try:
         yield
+    except BaseException as stop:
+        if not isinstance(stop, Exception) and any(folder.glob("stage-*")):  # Ctrl-C, or a request to end
+            note(f"To go on from the checkpoint in {folder}, repeat the command with --resume.")
+        raise
     finally:
         _stages.reset(token)
     shutil.rmtree(folder, ignore_errors=True)
@@ -89,10 +97,9 @@ def fingerprint(data: object) -> str | None:
     if isinstance(data, str | PathLike):
         path = local_path(fspath(data))
         with suppress(OSError):  # the reader words the error
-            # Of a folder only the sizes, since it may hold much that is never read.
             for file in sorted([*path.iterdir(), *path.glob("qrels/*")]) if path.is_dir() else []:
                 if file.is_file() and not file.name.startswith(".") and file.suffix != ".log":
-                    digest.update(ascii((file.name, file.stat().st_size)).encode())
+                    digest.update(ascii((file.name, glimpse(file))).encode())
             if path.is_file():
                 with path.open("rb") as stream:
                     digest = hashlib.file_digest(stream, "sha256")
@@ -103,6 +110,18 @@ def fingerprint(data: object) -> str | None:
     else:
         return None
     return digest.hexdigest()[:16]
+
+
+def glimpse(source: str | PathLike[str]) -> str:
+    """What tells a file or a saved model from another, at little cost. Anything else goes by its name."""
+    path = Path(source).expanduser()
+    with suppress(OSError):
+        file = path / MANIFEST if path.is_dir() else path
+        if file.is_file():
+            size = file.stat().st_size
+            small = size <= _MOST_BYTES_DIGESTED
+            return f"{path.name} {hashlib.sha256(file.read_bytes()).hexdigest()[:16] if small else size}"
+    return fspath(source)
 
 
 def _check_folder(folder: Path, call: Mapping[str, Any], resume: bool) -> None:
@@ -119,8 +138,9 @@ def _check_folder(folder: Path, call: Mapping[str, Any], resume: bool) -> None:
         )
     try:
         earlier = json.loads((folder / _CALL).read_text(encoding="utf-8"))
-        changed = [name for name in {**earlier, **call} if earlier.get(name) != call.get(name)]
-    except (OSError, ValueError, TypeError) as error:
+        changed = [name for name in call if earlier.get(name, call[name]) != call[name]]
+        changed += [] if "format" in earlier else ["format"]
+    except (OSError, ValueError, AttributeError) as error:
         raise Checkpoint(folder / _CALL, call).unusable("it is damaged") from error
     if changed:
         raise TextkinError(

@@ -4,18 +4,21 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from os import fspath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from textkin.files.model_folder import is_model
 from textkin.methods.base import Method
 from textkin.methods.examples import Examples
-from textkin.methods.neural.base import Neural
+from textkin.methods.neural.base import Neural, NeuralSettings
 from textkin.methods.neural.lesson import Lesson
 from textkin.methods.registry import load
+from textkin.methods.settings import fill
 from textkin.support.errors import TextkinError
-from textkin.support.notices import muted, note, warn
+from textkin.support.notices import counted, muted, note, warn
 from textkin.training.dev_data import (
     Verdict,
     can_judge,
@@ -31,6 +34,9 @@ from textkin.training.trainer import History, choose_device, fit, seeded
 
 #: Makes a new network for these examples. With --folds it is called several times.
 Plan = Callable[[Examples, torch.device], Lesson[Any]]
+# The figure of a model that knows nothing.
+_CHANCE = {"pearson": 0.0, "spearman": 0.0, "auc": 0.5, "ndcg@10": 0.0}
+_FEWEST_TO_JUDGE_BY = 50
 
 
 class _Run(NamedTuple):
@@ -52,7 +58,9 @@ def learn(request: Request, plan: Plan, settings: Mapping[str, Any]) -> Method[A
 
             def figure() -> float:
                 assert dev is not None
-                return next(iter(judge(lesson.current(), dev, lesson).figures.values()))
+                with np.errstate(over="raise", invalid="raise"):  # finite weights can be too large to use
+                    current = lesson.current()
+                return next(iter(judge(current, dev, lesson).figures.values()))
 
             if lesson.pretrained and dev:
                 with torch.no_grad():
@@ -98,9 +106,24 @@ def learn(request: Request, plan: Plan, settings: Mapping[str, Any]) -> Method[A
     where = "On dev" if request.folds is None else f"Mean of {request.folds} folds"
     shown = ", ".join(f"{name} {value:.4f}" for name, value in figures.items())
     note(f"Kept epoch {history.kept_epoch}. {where}: {shown}.")
+    _warn_if_doubtful(figures, record.get("dev_pairs", len(examples)))
     if before:
         method.training["figures_before"] = _compare_with_start(before, figures)
     return method
+
+
+def _warn_if_doubtful(figures: Mapping[str, float], held_out: int) -> None:
+    deciding, figure = next(iter(figures.items()))
+    if not figure > _CHANCE.get(deciding, -math.inf):  # NaN too: every pair has one score
+        warn(
+            f"The model does no better than chance on the held-out pairs ({deciding} {figure:.4f}). "
+            "Give more pairs, check their labels, or lower the setting rate."
+        )
+    if held_out < _FEWEST_TO_JUDGE_BY:
+        warn(
+            f"The figures and the thresholds rest on only {counted(held_out, 'held-out pair')}. "
+            "With under about a thousand pairs, `textkin tune` suits better."
+        )
 
 
 def _compare_with_start(before: list[dict[str, float]], after: dict[str, float]) -> dict[str, float | None]:
@@ -139,13 +162,21 @@ def starting_model(request: Request) -> Method[Any] | None:
     """The model that --init names, which must be a trained one of the kind being trained."""
     if request.init is None:
         return None
+    path = Path(request.init).expanduser()
     with muted():
-        start = load(request.init)
-    if start.name != request.name or not start.fitted:
+        start = load(path) if is_model(path) else None
+    if start is None or start.name != request.name or not start.fitted:
         raise TextkinError(
             f"--init {fspath(request.init)} is not a trained {request.name} model. "
             f"Name a folder written by `textkin train {request.name}`."
         )
+    if "paper" in request.settings and isinstance(start.settings, NeuralSettings):
+        asked = fill(NeuralSettings, {"paper": request.settings["paper"]}, request.name)
+        if asked.paper != start.settings.paper:
+            raise TextkinError(
+                "The model in --init brings all its settings, so paper cannot choose them. Leave paper out, "
+                "and give those that should change."
+            )
     return start
 
 

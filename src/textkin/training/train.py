@@ -4,11 +4,12 @@ import importlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from textkin.files.model_folder import check_model_destination
+from textkin.files.model_folder import check_model_destination, is_model
 from textkin.files.options import ReadOptions
 from textkin.files.sources import Source
 from textkin.methods.base import Method
@@ -17,7 +18,7 @@ from textkin.methods.settings import split_spec
 from textkin.support.errors import TextkinError, listing, require, unknown
 from textkin.support.notices import note
 from textkin.support.threads import using_threads
-from textkin.training.checkpoints import checkpointed, fingerprint
+from textkin.training.checkpoints import checkpointed, fingerprint, glimpse
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Trainer(NamedTuple):
     #: Which of the options of `Request`, from `on` onwards, it takes.
     options: tuple[str, ...]
     needs_torch: bool = True
+    #: `module:class` of the settings of training, where they are not the method's own.
+    settings: str | None = None
 
 
 #: The options of a trainer that calls `supervised.learn`.
@@ -65,8 +68,14 @@ ON_PAIRS = ("on", "dev", "device", "columns", "label", "task", "split", "folds",
 _NEURAL = Trainer("supervised:train_neural", ON_PAIRS)
 _NEURAL_ON_WORDS = Trainer("supervised:train_neural", (*ON_PAIRS, "vectors"))
 TRAINERS = {
-    "static": Trainer("static:train_static", (*ON_PAIRS, "teacher")),
-    "transformer": Trainer("fine_tuning.transformer:fine_tune_transformer", ON_PAIRS),
+    "static": Trainer(
+        "static:train_static", (*ON_PAIRS, "teacher"), settings="fine_tuning.static:TableSettings"
+    ),
+    "transformer": Trainer(
+        "fine_tuning.transformer:fine_tune_transformer",
+        ON_PAIRS,
+        settings="fine_tuning.transformer:EncoderSettings",
+    ),
     "word2vec": Trainer("plain_texts:train_word2vec", ("on",), needs_torch=False),
     "vectors": Trainer("plain_texts:fit_method", ("on", "vectors"), needs_torch=False),
     "skipthought": Trainer("skipthought:train_skipthought", ("on", "dev", "device", "vectors")),
@@ -111,12 +120,20 @@ def train(
     """Train a method on `data`, save it in the folder `output` if one is given, and return it.
 
     `method` is a name, with any settings as in `static:epochs=5`; they can also be keywords. `dev` decides
-    when to stop: labelled pairs, or texts for `nnlm`. `device` defaults to a CUDA GPU when there is one.
-    `init` is a saved model to go on from. With `output`, a killed run leaves a checkpoint, which the same
+    when to stop: data of the same form. `device` defaults to a CUDA GPU when there is one. `init` is a
+    saved model's folder, to go on from. With `output`, a killed run leaves a checkpoint, which the same
     call with `resume` takes up. The same seed gives the same model on one CPU thread.
     """
     name, written = split_spec(str(method))
+    if name.lower() not in entries() and is_model(Path(name).expanduser()):
+        raise TextkinError(
+            f"{name} is a saved model. To go on from it, name its method and add --init {name}."
+        )
     trainer = _find_trainer(name.lower())
+    # A head holds its encoder, and so needs no name for it.
+    for option, given in (("vectors", vectors), ("init", None if name.lower() == "head" else init)):
+        if isinstance(cast(object, given), Method):
+            raise TextkinError(f"{option} takes a path. Save the model first, and give its folder.")
     sources = (vectors,) if isinstance(vectors, str | PathLike) else tuple(vectors or ())
     options: dict[str, Any] = {
         **{"on": on, "dev": dev, "device": device, "teacher": teacher, "vectors": sources or None},
@@ -141,10 +158,7 @@ def train(
         check_model_destination(destination)
     if trainer.needs_torch:
         require("torch", "train", f"Training {name}")
-    module, _, function = trainer.target.partition(":")
-    run: Callable[[Request], Method[Any]] = getattr(
-        importlib.import_module(f"textkin.training.{module}"), function
-    )
+    run: Callable[[Request], Method[Any]] = _imported(trainer.target)
     reading = ReadOptions(encoding=encoding, delimiter=delimiter, sheet=sheet, header=header, quotes=quotes)
     options["vectors"] = sources
     request = Request(name.lower(), written | settings, data, reading, seed, **options)
@@ -159,14 +173,28 @@ def train(
     return trained
 
 
+def training_settings(name: str) -> dict[str, Any]:
+    """The defaults of a method that has other settings in training than in use. They need PyTorch."""
+    target = TRAINERS[name].settings if name in TRAINERS else None
+    return {} if target is None or find_spec("torch") is None else _imported(target)().as_dict()
+
+
+def _imported(target: str) -> Any:
+    module, _, attribute = target.partition(":")
+    return getattr(importlib.import_module(f"textkin.training.{module}"), attribute)
+
+
 def _identity(request: Request) -> dict[str, Any]:
     """What must not change between a run and its resumption."""
     settings = {name: str(value).lower() for name, value in request.settings.items()}
-    given = {"method": request.name, "settings": settings, "reading options": asdict(request.read_options)}
+    given: dict[str, Any] = {"method": request.name, "settings": settings}
+    given["reading options"] = asdict(request.read_options)
     plain = ("seed", "on", "teacher", "vectors", "columns", "label", "task", "split", "folds", "init")
-    data = {"data": fingerprint(request.data), "dev": fingerprint(request.dev)}
-    data["trees"] = fingerprint(request.trees)
-    return given | data | {name: getattr(request, name) for name in plain}
+    data = {"training data": request.data, "dev data": request.dev, "trees": request.trees}
+    read = [source for source in (*request.vectors, request.init) if isinstance(source, str | PathLike)]
+    given["vectors or starting model"] = list(map(glimpse, read))
+    given |= {name: fingerprint(source) for name, source in data.items()}
+    return given | {name: getattr(request, name) for name in plain}
 
 
 def _find_trainer(name: str) -> Trainer:

@@ -31,9 +31,13 @@ def choose_device(name: str = "auto") -> torch.device:
         device = torch.device(name)
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:  # which one depends on how torch was built
+        gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+        gpus += ["mps"] if torch.backends.mps.is_available() else []
+        # Of the devices that it lacks, torch words only CUDA's cause for users.
+        cause = f": {str(error).splitlines()[0].split('. ')[0].rstrip('.')}" if name[:4] == "cuda" else ""
+        choices = f", or one of {', '.join(gpus)}." if gpus else ", or a machine where PyTorch finds a GPU."
         raise TextkinError(
-            f"Cannot train on the device {name!r}: {str(error).splitlines()[0].split('. ')[0].rstrip('.')}. "
-            "Choose auto, cpu, or one that this machine has, such as cuda, cuda:1 or mps."
+            f"Cannot train on the device {name!r}{cause}. Choose auto, cpu{choices}"
         ) from error
     return device
 
@@ -66,7 +70,8 @@ def fit(
 
     `batches(random)` lays out one epoch. `dev()` is a figure to be raised; without it the last epoch is the
     best. A loss or weight that is not finite stops training with a warning, or with an error when no epoch
-    was finished. `last_epoch` ends the schedule early. Within `train`, the run is checkpointed and resumed.
+    was finished; so does a FloatingPointError from `dev`. `last_epoch` ends the schedule early. Within
+    `train`, the run is checkpointed and resumed.
     """
     run = RunState(model, optimisers, np.random.default_rng(schedule.seed), next_checkpoint())
     history, epochs = run.history, min(last_epoch or schedule.epochs, schedule.epochs)
@@ -105,22 +110,26 @@ def fit(
             model.train()
             mean_loss = run_epoch(advance)
             model.eval()
-            if not math.isfinite(mean_loss) or not all(p.isfinite().all() for p in model.parameters()):
+            try:
+                if not math.isfinite(mean_loss) or not all(p.isfinite().all() for p in model.parameters()):
+                    raise FloatingPointError
+                with torch.no_grad():
+                    figure = None if dev is None else float(dev())
+            except FloatingPointError:
                 history.diverged = True
                 break
-            with torch.no_grad():
-                figure = None if dev is None else float(dev())
             run.end_epoch(mean_loss, figure)
             if run.seconds_to_save <= _SHARE_SPENT_SAVING * (time.monotonic() - run.saved_at):
                 run.save()
             summary = f"{label}: {schedule.unit} {len(history.losses)} of {epochs}, loss {mean_loss:.4f}"
             note(summary if figure is None else f"{summary}, dev {figure:.4f}")
     if history.diverged:
-        cause = f"The loss or a weight became NaN or infinite in epoch {len(history.losses) + 1}"
+        cause = f"The loss or a weight became NaN or infinite in {schedule.unit} {len(history.losses) + 1}"
+        remedy = "Lower the learning rate (the setting rate)"
         if not history.kept_epoch:
             run.discard()
-            raise TextkinError(f"{cause}. Lower the learning rate, and check the labels.")
-        warn(f"{cause}, so training stopped and kept epoch {history.kept_epoch}. Lower the learning rate.")
+            raise TextkinError(f"{cause}. {remedy}, and check the labels.")
+        warn(f"{cause}, so training stopped and kept {schedule.unit} {history.kept_epoch}. {remedy}.")
     model.load_state_dict(run.best, strict=False)
     model.eval()
     return history

@@ -37,7 +37,7 @@ class NeuralSettings(Settings):
     def __post_init__(self) -> None:
         for name in ("epochs", "patience", "batch"):
             self.check_range(name, 1)
-        self.check_range("rate", 1e-12)
+        self.check_range("rate", 1e-12, 1e6)
 
 
 NeuralSettingsType = TypeVar("NeuralSettingsType", bound=NeuralSettings)
@@ -102,9 +102,8 @@ class SavedNetwork(Method[NeuralSettingsType], Generic[NeuralSettingsType, Netwo
             self.network.load_state_dict(weights)
         except RuntimeError as error:
             raise TextkinError(
-                f"The weights of this {self.name} model do not fit its settings: "
-                f"{str(error).splitlines()[1].strip()[:160]} With --init, leave out the settings that change "
-                "the network's shape. Otherwise the model is damaged: save or copy it again."
+                f"The weights of this {self.name} model do not fit its settings. With --init, leave out the "
+                "settings that change the network's shape. Otherwise the model is damaged: copy it again."
             ) from error
         self.network.eval()
 
