@@ -11,14 +11,16 @@ import tempfile
 import time
 from collections.abc import Callable
 
-import pytrec_eval
 from scipy.stats import spearmanr
 
 import textkin
 from benchmarks import data
+from benchmarks.quality import ndcg, our_run, retrieval_set
 from textkin.methods.pairing import score_pairs
 from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL
 from textkin.support.threads import thread_count
+
+Columns = dict[str, list[str]]
 
 # Each file, with the target for `hybrid` if it has one.
 PAIR_SETS = {
@@ -57,38 +59,22 @@ def pairs() -> None:
     )
 
 
-def _ndcg(
-    spec: str, documents: dict[str, str], queries: dict[str, str], judged: dict[str, dict[str, int]]
-) -> float:
-    corpus = {"id": list(documents), "text": list(documents.values())}
-    asked = {"id": list(judged), "text": [queries[query] for query in judged]}
-    run: dict[str, dict[str, float]] = {query: {} for query in judged}
-    for hit in textkin.search(corpus, queries=asked, method=spec):
-        run[hit.query_id][hit.id] = -float(hit.rank)
-    results = pytrec_eval.RelevanceEvaluator(judged, {"ndcg_cut.10"}).evaluate(run)
-    return 100 * sum(result["ndcg_cut_10"] for result in results.values()) / len(judged)
+def _ndcg(spec: str, corpus: Columns, queries: Columns, judged: dict[str, dict[str, int]]) -> float:
+    return ndcg(our_run(corpus, queries, spec), judged)
 
 
-def _retrieval_set(name: str, split: str) -> tuple[dict[str, str], dict[str, str], dict[str, dict[str, int]]]:
-    corpus, queries = data.table(f"{name}/corpus.jsonl"), data.table(f"{name}/queries.jsonl")
-    judged: dict[str, dict[str, int]] = {}
-    for query, document, grade in zip(*data.table(f"{name}/qrels/{split}.tsv").values(), strict=True):
-        judged.setdefault(query, {})[document] = int(grade)
-    texts = map(" ".join, zip(corpus["title"], corpus["text"], strict=True))
-    documents = dict(zip(corpus["_id"], texts, strict=True))
-    return documents, dict(zip(queries["_id"], queries["text"], strict=True)), judged
-
-
-def _translation_set() -> tuple[dict[str, str], dict[str, str], dict[str, dict[str, int]]]:
+def _translation_set() -> tuple[Columns, Columns, dict[str, dict[str, int]]]:
     """Each distinct English sentence of STS-B's test split is to be found by its Chinese translation."""
     english, chinese = data.table("stsb_en/test.tsv"), data.table("stsb_zh_mt/test.tsv")
-    queries = dict(zip(english["text_a"], chinese["text_a"], strict=True))
-    return {text: text for text in queries}, queries, {text: {text: 1} for text in queries}
+    translations = dict(zip(english["text_a"], chinese["text_a"], strict=True))
+    ids = list(map(str, range(len(translations))))
+    corpus = {"_id": ids, "title": [""] * len(ids), "text": list(translations)}
+    return corpus, {"_id": ids, "text": list(translations.values())}, {id: {id: 1} for id in ids}
 
 
 def search() -> None:
     print("nDCG@10 x100 (target: hybrid at most 0.5 below bm25 on each of the first three, and ahead on one)")
-    sets = {name: _retrieval_set(name, split) for name, split in SEARCH_SETS.items()}
+    sets = {name: retrieval_set(name, split) for name, split in SEARCH_SETS.items()}
     for name, found in (sets | {"stsb, Chinese finding English": _translation_set()}).items():
         shown = ", ".join(f"{spec} {_ndcg(spec, *found):.1f}" for spec in ("bm25", "static", "hybrid"))
         print(f"  {name}: {shown}", flush=True)
@@ -129,7 +115,7 @@ def start() -> None:
 
 def adapt() -> None:
     print("nDCG@10 x100 on nfcorpus dev, before and after `train static` on its documents' titles")
-    titles, found = data.table("nfcorpus/corpus.jsonl")["title"], _retrieval_set("nfcorpus", "dev")
+    titles, found = data.table("nfcorpus/corpus.jsonl")["title"], retrieval_set("nfcorpus", "dev")
     with tempfile.TemporaryDirectory() as folder:
         teacher = "sentence-transformers/all-MiniLM-L6-v2"
         textkin.train("static", titles, output=folder, teacher=teacher, threads=1)
