@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+import textkin
 from benchmarks import data
-from benchmarks.trained import train_and_test
+from benchmarks.trained import test_figures, train_and_test
 from textkin.text.tokens import keys_of
 
 SICK = "$TEXTKIN_DATA/sick"
@@ -74,6 +75,9 @@ def paper(folder: Path) -> None:
 def chinese(folder: Path) -> None:
     arguments = "malstm $TEXTKIN_DATA/bq/train_part.tsv.gz --dev $TEXTKIN_DATA/bq/dev.tsv"
     train_and_test(arguments, "bq", folder / "bq", threads=1)
+    for peer in ("tfidf", "hybrid"):
+        print(peer)
+        test_figures(textkin.load(peer), "bq", threads=1)
 
 
 def long_texts(folder: Path) -> None:
