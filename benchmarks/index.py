@@ -6,6 +6,7 @@ python -m benchmarks.index FOLDER [build] [speed] [exact] [kills]
 """
 
 import json
+import logging
 import multiprocessing
 import os
 import random
@@ -187,6 +188,10 @@ def kills(folder: Path) -> None:
     step = faults = unacknowledged = leftovers = 0
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path = shutil.copytree(folder / "hybrid", Path(scratch, "index"))
+        with textkin.Index(path, create=False) as index:
+            if len(index) != DOCUMENTS:
+                sys.exit("The index has changed, as benchmarks.service leaves it. Run `build` again.")
+        logging.getLogger("textkin").setLevel(logging.ERROR)  # each write warns that it drops metadata
         textkin.embed(texts()[1], method="static")  # children inherit the kernels
         Featuriser().count(keys_of(texts()[1]))
         for _ in range(100):
