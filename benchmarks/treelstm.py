@@ -52,7 +52,7 @@ def quality(run: str, folder: Path, threads: int | None) -> None:
 
 def speed(kind: str, column: str, batch: int) -> None:
     """Training steps on the same SICK pairs from the same weights, batched and node by node."""
-    table, size = as_table(data.path("sick_parsed") / "train.tsv.gz"), TreeSettings.size
+    table, size = as_table(data.path("sick_parsed") / "train.tsv.gz"), TreeSettings.units
     sides = [column_trees(table, f"text_{side}", f"{column}_{side}", kind) for side in "ab"]
     steps = np.random.default_rng(0).permutation(len(table))[: (_TIMED_STEPS + 1) * batch].reshape(-1, batch)
     places = (torch.tensor([float(label) for label in table.texts("label")]) - 1) / 4

@@ -192,7 +192,7 @@ def test_training_reports_collisions_and_untrained_features(tmp_path, caplog):
     rows = [*CLICKS.items(), ("reregister", "registerer")] * 2
     data = written(tmp_path / "clicks.tsv", ["query", "title"], rows)
     with caplog.at_level(logging.INFO, "textkin"):
-        trained("dssm", data, input="counts", vocabulary=50, epochs=1, output=tmp_path / "model")
+        trained("dssm", data, input="counts", max_features=50, epochs=1, output=tmp_path / "model")
     assert "1 collision" in caplog.text
     assert "reregister = registerer" in caplog.text
     assert "moves the rows of 50 features" in caplog.text

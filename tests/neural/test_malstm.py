@@ -82,7 +82,7 @@ def test_similarity_is_the_exponential_of_the_distance_between_last_states():
 def test_a_long_text_pools_its_windows():
     text = np.arange(1, 8)
     for pooling in ("last", "attention"):
-        net = network(window=4, pooling=pooling, sharpness=1)
+        net = network(longest=4, pooling=pooling, sharpness=1)
         states = torch.stack(
             [h for part in (text[:4], text[4:]) for h in by_hand(net.left.lstm, TABLE[part])]
         )
@@ -120,7 +120,7 @@ def test_identical_texts_give_one_and_finite_gradients_even_under_dropout(poolin
 
 
 def test_the_network_keeps_to_its_device():
-    net, texts = network(pooling="attention", window=2).to("meta").train(), [np.array([3, 1, 4])]
+    net, texts = network(pooling="attention", longest=2).to("meta").train(), [np.array([3, 1, 4])]
     assert net(TABLE.to("meta"), texts, texts).device.type == "meta"
 
 
@@ -199,7 +199,7 @@ def test_each_optimiser_has_its_own_usual_rate():
 
 
 @pytest.mark.parametrize(
-    "given", ["units=0", "window=0", "dropout=1", "augment=-1", "sharpness=0", "clip=nan"]
+    "given", ["units=0", "longest=0", "dropout=1", "augment=-1", "sharpness=0", "clip=nan"]
 )
 def test_bad_settings_are_named(given):
     with pytest.raises(TextkinError, match=given.partition("=")[0]):

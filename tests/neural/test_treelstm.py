@@ -31,7 +31,7 @@ REVIEWS = [
         f"({4 - mood} (2 not) ({mood} ({mood} {word}) (2 {thing})))",
     )
 ]
-SMALL = {"size": 32, "hidden": 16, "rate": 0.01, "batch": 16, "dropout": 0, "class_dropout": 0}
+SMALL = {"units": 32, "hidden": 16, "rate": 0.01, "batch": 16, "dropout": 0, "class_dropout": 0}
 
 
 def trained(data, epochs=2, **options):

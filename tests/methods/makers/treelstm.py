@@ -23,5 +23,5 @@ def make_method(folder):
         if a < b
     ]
     return textkin.train(
-        "treelstm:size=32,hidden=16,epochs=12,rate=0.01,batch=16", pairs, dev=pairs, threads=1
+        "treelstm:units=32,hidden=16,epochs=12,rate=0.01,batch=16", pairs, dev=pairs, threads=1
     )

@@ -8,7 +8,7 @@ Short-Term Memory Networks: Analysis and Application to Information Retrieval", 
 The cosine and the loss are DSSM's. `paper=true` has 96 cells in each of two separate towers, and SGD with
 Nesterov momentum and a clipped gradient. The default adds up the states after every word.
 
-Departures: there are no peephole connections. W is a product of two matrices, through `word_width` numbers,
+Departures: there are no peephole connections. W is a product of two matrices, through `dimensions` numbers,
 which at four times the cells loses nothing. An LSTM forgets, so a long text is read in pieces and summed.
 """
 
@@ -38,19 +38,19 @@ class LstmDssmSettings(TowerSettings):
     hidden: int = 128
     layers: int = 0
     width: int = 128
-    word_width: int = 128
+    dimensions: int = 128
     pooling: Literal["last", "mean"] = "mean"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_range("word_width", 2, 4096)
+        self.check_range("dimensions", 2, 4096)
 
 
 class Recurrence(nn.Module):
     def __init__(self, settings: LstmDssmSettings) -> None:
         super().__init__()
         self.pooling, cells = settings.pooling, settings.hidden
-        self.lstm = nn.LSTM(settings.word_width, cells, batch_first=True)
+        self.lstm = nn.LSTM(settings.dimensions, cells, batch_first=True)
         self.layers = tanh_layers(settings)
         if not settings.paper:
             # The cell input (torch's third block) then keeps the angles between words, and has no offset.
@@ -95,10 +95,10 @@ class Recurrence(nn.Module):
 class LstmDssm(TwoTowers[LstmDssmSettings]):
     name = "lstm-dssm"
     settings_type = LstmDssmSettings
-    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"hidden": 96, "word_width": 384, "pooling": "last"}
+    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"hidden": 96, "dimensions": 384, "pooling": "last"}
 
     def _first_layer_shares(self) -> Floats:
-        return np.ones(self.settings.word_width)
+        return np.ones(self.settings.dimensions)
 
     def _upper(self) -> Recurrence:
         return Recurrence(self.settings)

@@ -70,7 +70,7 @@ class MalstmSettings(NeuralSettings):
     dropout: float = 0.1
     pooling: Literal["last", "attention"] = "last"
     #: The most words that are read from one fresh state.
-    window: int = 64
+    longest: int = 64
     #: How many pairs to make with WordNet's synonyms, for each training pair.
     augment: float = 0.0
     calibrate: bool = True
@@ -81,7 +81,7 @@ class MalstmSettings(NeuralSettings):
         self.check_range("units", 1, 4096)
         self.check_range("forget_bias", -20, 20)
         self.check_range("dropout", 0, 0.9)
-        self.check_range("window", 1)
+        self.check_range("longest", 1)
         self.check_range("augment", 0, 100)
         if self.sharpness is not None:
             self.check_range("sharpness", 1e-6, 100)
@@ -123,7 +123,7 @@ class Tower(nn.Module):
 class ManhattanLstm(nn.Module):
     def __init__(self, dimensions: int, settings: MalstmSettings) -> None:
         super().__init__()
-        self.window, self.dropout = settings.window, settings.dropout
+        self.longest, self.dropout = settings.longest, settings.dropout
         self.sharpness = settings.sharpness or _SHARPNESS_TIMES_UNITS / settings.units
         self.left = Tower(dimensions, settings)
         # Untied towers start alike, or they would first have to learn to agree on every word.
@@ -142,7 +142,7 @@ class ManhattanLstm(nn.Module):
     def encode(self, table: Tensor, texts: list[Ints], role: Role, masks: Tensor | None = None) -> Tensor:
         """sharpness * h, (B, H). `masks`, (B, D), multiply each text's word vectors."""
         tower = self.right if self.right is not None and role == "document" else self.left
-        cut = [_windows(text, self.window) for text in texts]
+        cut = [_windows(text, self.longest) for text in texts]
         windows = [window for text in cut for window in text]
         owners = np.repeat(np.arange(len(texts)), [*map(len, cut)])
         sums = table.new_zeros(len(texts), tower.lstm.hidden_size + 1)

@@ -60,7 +60,7 @@ class TowerSettings(NeuralSettings, VectorSettings):
     towers: Literal["auto", "shared", "heads", "separate"] = "auto"
     input: Input = "weighted"
     #: How many features, commonest first, have a trained row. Default: see `_usual_vocabulary`.
-    vocabulary: int | None = None
+    max_features: int | None = None
     #: The share of its features that a text or word loses in each training step.
     dropout: float = 0.4
     gamma: float = 10.0
@@ -74,8 +74,8 @@ class TowerSettings(NeuralSettings, VectorSettings):
     def __post_init__(self) -> None:
         NeuralSettings.__post_init__(self)
         VectorSettings.__post_init__(self)
-        if self.vocabulary is not None:
-            self.check_range("vocabulary", 1)
+        if self.max_features is not None:
+            self.check_range("max_features", 1)
         self.check_range("dropout", 0, 0.95)
         self.check_range("gamma", 0.01, 1000)
         self.check_range("negatives", 0, 1000)
@@ -131,7 +131,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     PAPER: ClassVar[dict[str, Any]] = {
         "towers": "separate",
         "input": "counts",
-        "vocabulary": 30_000,
+        "max_features": 30_000,
         "dropout": 0.0,
         "negatives": 4,
     }
@@ -158,7 +158,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
         settings = self.settings
         keys = list(dict.fromkeys(keys_of(list(dict.fromkeys([*examples.a, *examples.corpus])))))
-        most = settings.vocabulary or _usual_vocabulary(examples)
+        most = settings.max_features or _usual_vocabulary(examples)
         self.hashing = WordHashing.of(keys, settings.input, most, by_word=self.by_word)
         self._share("heads" if examples.searching else "shared")
         self._salt = int(torch.randint(2**53, ()))
@@ -194,7 +194,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
         if fixed := len(np.unique(texts.bags.columns[texts.places[texts.bags.columns] < 0])):
             note(
                 f"Training moves the rows of {counted(len(self.hashing.trained), 'feature')} (the setting "
-                f"vocabulary). The other {fixed:,} keep their starting rows, and so match by spelling."
+                f"max_features). The other {fixed:,} keep their starting rows, and so match by spelling."
             )
 
         def loss(draw: Draw) -> Tensor:

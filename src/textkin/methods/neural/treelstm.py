@@ -54,7 +54,7 @@ class TreeSettings(NeuralSettings):
     #: The N of the N-ary cell.
     arity: int = 2
     #: The sizes of the memory, and of the relatedness head's hidden layer.
-    size: int = 150
+    units: int = 150
     hidden: int = 50
     #: None: as in the authors' code, only when classifying.
     output_gate: bool | None = True
@@ -80,7 +80,7 @@ class TreeSettings(NeuralSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_range("arity", 2, 64)
-        for name in ("size", "hidden"):
+        for name in ("units", "hidden"):
             self.check_range(name, 1, 8192)
         for name, highest in (("dropout", 0.95), ("class_dropout", 0.95), ("l2", 1), ("word_rate", 100)):
             if getattr(self, name) is not None:
@@ -193,12 +193,12 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
         settings = self.settings
         encoder = TreeEncoder(
             self.words.dimensions,
-            settings.size,
+            settings.units,
             arity=self._arity,
             leaf_words=self.source.kind == "constituency" and not settings.sequential,
             output_gate=bool(self.classes) if settings.output_gate is None else settings.output_gate,
         )
-        width = settings.size * (2 if settings.cell == "bilstm" else 1)
+        width = settings.units * (2 if settings.cell == "bilstm" else 1)
         head: nn.Module = (
             nn.Sequential(nn.Dropout(settings.class_dropout), nn.Linear(width, len(self.classes)))
             if self.classes
@@ -324,7 +324,7 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
         return states
 
     def _encode(self, texts: Sequence[str]) -> Floats:
-        vectors = np.zeros((len(texts), self.settings.size * self.network.directions), np.float32)
+        vectors = np.zeros((len(texts), self.settings.units * self.network.directions), np.float32)
         with scoring(), progress("Reading trees", len(texts)) as advance:
             for first, last in spans(len(texts), _TEXTS_AT_ONCE):
                 vectors[first:last] = self._states(self.source.trees_of(texts[first:last])).cpu().numpy()

@@ -33,7 +33,7 @@ class FineTuningSettings(Settings):
     #: The learning rate.
     rate: float = 1e-4
     #: What cosines are multiplied by in the loss. The default depends on the method and the loss.
-    scale: float | None = None
+    gamma: float | None = None
     #: In a click log, the most texts that one query brings to an epoch.
     per_query: int = 4
 
@@ -42,8 +42,8 @@ class FineTuningSettings(Settings):
             self.check_range(name, 1)
         self.check_range("batch", 2)
         self.check_range("rate", 1e-12)
-        if self.scale is not None:
-            self.check_range("scale", 0.1, 1000)
+        if self.gamma is not None:
+            self.check_range("gamma", 0.1, 1000)
 
 
 class Scales(NamedTuple):
@@ -69,8 +69,8 @@ class Course(ABC):
     @staticmethod
     def of(examples: Examples, settings: FineTuningSettings, usual: Scales) -> "Course":
         if examples.kind == "clicks":
-            return TruePairs(examples, settings, settings.scale or usual.in_batch)
-        return LabelledPairs(examples, settings, settings.scale or usual.labelled)
+            return TruePairs(examples, settings, settings.gamma or usual.in_batch)
+        return LabelledPairs(examples, settings, settings.gamma or usual.labelled)
 
     @abstractmethod
     def batches(self, random: np.random.Generator) -> list[Batch]:
