@@ -1,6 +1,6 @@
 """Skip-thoughts on English novels: the next sentence beside `tfidf`, and SICK with a trained head.
 
-    python -m benchmarks.skipthought FOLDER [trained] [untrained] [--dev] [--threads 1]
+    python -m benchmarks.skipthought FOLDER [trained] [untrained] [static] [--dev] [--threads 1]
 
 FOLDER receives the training text and the models. A model that is there already is scored, not trained again.
 Whole authors are held out: three for dev and five for test. `--dev` scores dev, for choosing settings.
@@ -29,7 +29,7 @@ RECIPES = {
     # No weight moves. It reads a few sentences only to measure the states' means and spreads.
     "untrained": "skipthought:rate=1e-12,sentences=4800",
 }
-CANDIDATES, DRAWS_A_NOVEL = 100, 3
+CANDIDATES, DRAWS_A_NOVEL = 100, {"dev": 2, "test": 3}
 
 
 def novels(split: str) -> list[str]:
@@ -39,9 +39,9 @@ def novels(split: str) -> list[str]:
     return [text for text, author in zip(texts, authors, strict=True) if author in wanted]
 
 
-def questions(split: str, draws: int) -> Iterator[tuple[textkin.Method, list[str], list[str]]]:
+def questions(split: str) -> Iterator[tuple[textkin.Method, list[str], list[str]]]:
     """A fitted tfidf, contexts and their successors. Contexts are at even places, so none is a candidate."""
-    random = np.random.default_rng(0)
+    random, draws = np.random.default_rng(0), DRAWS_A_NOVEL[split]
     for novel in novels(split):
         found = split_sentences(novel)
         sentences = [sentence for sentence, key in zip(found, keys_of(found), strict=True) if key]
@@ -60,9 +60,9 @@ def credit(grid: np.ndarray) -> np.ndarray:
     return best.diagonal() / best.sum(axis=1)
 
 
-def next_sentence(model: textkin.Method, split: str, draws: int = DRAWS_A_NOVEL) -> None:
+def next_sentence(model: textkin.Method, split: str) -> None:
     credits: dict[str, list[np.ndarray]] = {}
-    for tfidf, contexts, candidates in questions(split, draws):
+    for tfidf, contexts, candidates in questions(split):
         gains = model.context_gain(contexts, candidates)
         grids = {
             "tfidf": every_pair(tfidf, contexts, candidates),
@@ -83,7 +83,7 @@ def next_sentence(model: textkin.Method, split: str, draws: int = DRAWS_A_NOVEL)
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("recipes", nargs="*", metavar="|".join(RECIPES))
+    parser.add_argument("recipes", nargs="*", metavar="|".join([*RECIPES, "static"]))
     parser.add_argument("--dev", action="store_true")
     parser.add_argument("--threads", type=int)
     options = parser.parse_args(arguments or [])
@@ -91,22 +91,21 @@ def main(arguments: list[str] | None = None) -> None:
     texts = {split: options.folder / f"novels-{split}.txt" for split in ("train", "dev")}
     for split, path in texts.items():
         path.write_text("\n\n".join(novels(split)) + "\n", encoding="utf-8")
-    for name in options.recipes or RECIPES:
-        folder = options.folder / f"skipthought-{name}"
-        if not folder.exists():
-            train_and_test(
-                f"{RECIPES[name]} '{texts['train']}' --dev '{texts['dev']}'", None, folder, options.threads
-            )
-        model = textkin.load(folder)
-        print(f"{name}: {model.training['figures']}", flush=True)
-        with using_threads(options.threads):
-            next_sentence(model, "dev" if options.dev else "test")
-        if not options.dev:
-            test_figures(model, "sick", options.threads)
-        sick = f"head $TEXTKIN_DATA/sick/train.tsv --dev $TEXTKIN_DATA/sick/dev.tsv --init '{folder}'"
-        train_and_test(
-            sick, None if options.dev else "sick", options.folder / f"head-{name}", options.threads
-        )
+    sick = None if options.dev else "sick"
+    for name in options.recipes or [*RECIPES, "static"]:
+        encoder = options.folder / f"skipthought-{name}" if name in RECIPES else name
+        if name in RECIPES:
+            if not encoder.exists():
+                recipe = f"{RECIPES[name]} '{texts['train']}' --dev '{texts['dev']}'"
+                train_and_test(recipe, None, encoder, options.threads)
+            model = textkin.load(encoder)
+            print(f"{name}: {model.training['figures']}", flush=True)
+            with using_threads(options.threads):
+                next_sentence(model, "dev" if options.dev else "test")
+        if sick:
+            test_figures(textkin.load(encoder), sick, options.threads)
+        recipe = f"head $TEXTKIN_DATA/sick/train.tsv --dev $TEXTKIN_DATA/sick/dev.tsv --init '{encoder}'"
+        train_and_test(recipe, sick, options.folder / f"head-{name}", options.threads)
 
 
 if __name__ == "__main__":
