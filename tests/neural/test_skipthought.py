@@ -117,6 +117,13 @@ def test_each_decoder_learns_its_own_neighbour(model, vectors):
     assert (trained(vectors, rate=1e-12).context_gain(STORY, STORY).argmax(axis=1) != following).all()
 
 
+def test_a_run_that_went_astray_says_so(vectors, caplog):
+    trained(vectors, rate=1e-12, epochs=1)
+    assert "worse than guessing" not in caplog.text
+    trained(vectors, rate=1e4, epochs=1)
+    assert "worse than guessing" in caplog.text
+
+
 def test_a_gain_does_not_depend_on_the_other_texts(model):
     together = model.context_gain(["", *STORY * 6], [*STORY, "？"])
     assert not together[0].any()

@@ -136,6 +136,8 @@ def train_skipthought(request: Request) -> SkipThought:
     note(
         f"Kept round {history.kept_epoch}, after {read:,} sentences. Dev perplexity: about {perplexity:.1f}."
     )
+    if perplexity > 2 * len(lexicon.words):
+        warn("That is worse than guessing among the words, so training went astray. Lower the rate.")
     method.fitted = True
     method.training = {
         "sentences": len(documents.owners),
