@@ -1,6 +1,7 @@
 """Large inputs with planted duplicates, built from real text, so that recall is known.
 
 python -m benchmarks.planted documents 200000 documents.jsonl
+python -m benchmarks.planted sentences 1000000 sentences.jsonl
 """
 
 import json
@@ -36,9 +37,27 @@ def documents(count: int, seed: int = 0) -> Planted:
     copies = int(count * COPIED_SHARE)
     chosen = random.integers(len(pool), size=(count - copies, SENTENCES_PER_DOCUMENT)).tolist()
     texts = [" ".join(pool[at] for at in row) for row in chosen]
+    return _with_copies(texts, copies, 10, random)
+
+
+def sentences(count: int, seed: int = 0) -> Planted:
+    """The novels' sentences and, once they run out, the first half of one joined to the second half of
+    another. A tenth are copies of another with 1 to 3 words replaced.
+    """
+    random, pool = np.random.default_rng(seed), novel_sentences()
+    originals = count - int(count * COPIED_SHARE)
+    texts = [pool[at] for at in random.permutation(len(pool))[:originals].tolist()]
+    for first, second in random.integers(len(pool), size=(originals - len(texts), 2)).tolist():
+        start, end = pool[first].split(), pool[second].split()
+        texts.append(" ".join(start[: len(start) // 2] + end[len(end) // 2 :]))
+    return _with_copies(texts, count - originals, 3, random)
+
+
+def _with_copies(texts: list[str], copies: int, most_edits: int, random: np.random.Generator) -> Planted:
+    pool, count = novel_sentences(), len(texts) + copies
     for original in texts[:copies]:
         words = original.split()
-        for at in random.integers(len(words), size=random.integers(1, 11)).tolist():
+        for at in random.integers(len(words), size=random.integers(1, most_edits + 1)).tolist():
             words[at] = pool[random.integers(len(pool))].split()[-1]
         texts.append(" ".join(words))
     order = random.permutation(count)
@@ -55,4 +74,4 @@ def write(planted: Planted, path: str) -> None:
 
 
 if __name__ == "__main__":
-    write({"documents": documents}[sys.argv[1]](int(sys.argv[2])), sys.argv[3])
+    write({"documents": documents, "sentences": sentences}[sys.argv[1]](int(sys.argv[2])), sys.argv[3])

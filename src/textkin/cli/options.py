@@ -23,6 +23,7 @@ Threshold = Annotated[
 ]
 Strict = Annotated[bool, Option("--strict", help="Keep apart texts that differ in a number or in negation.")]
 Explain = Annotated[bool, Option("--explain", help="Show the shared, aligned and unmatched words.")]
+Exact = Annotated[bool, Option("--exact", help="Never search approximately, however large the job.")]
 Report = Annotated[
     Path | None, Option(metavar="PAGE.html", help="Also write a page for reviewing the result.")
 ]

@@ -117,6 +117,7 @@ def match(
     one_to_one: Annotated[bool, Option("--one-to-one", help="Use each right row at most once.")] = False,
     strict: shared.Strict = False,
     explain: shared.Explain = False,
+    exact: shared.Exact = False,
     report: shared.Report = None,
     to_label: shared.ToLabel = None,
     output: shared.Output = None,
@@ -150,6 +151,7 @@ def match(
         one_to_one=one_to_one,
         strict=strict,
         explain=explain,
+        exact=exact,
         **common_options(context),
     )
     deliver(result, output, not no_escape)
@@ -167,6 +169,7 @@ def dedupe(
     keep_unique: Annotated[bool, Option("--keep-unique", help="Output only the rows to keep.")] = False,
     strict: shared.Strict = False,
     explain: shared.Explain = False,
+    exact: shared.Exact = False,
     report: shared.Report = None,
     to_label: shared.ToLabel = None,
     output: shared.Output = None,
@@ -194,6 +197,7 @@ def dedupe(
         keep_unique=keep_unique,
         strict=strict,
         explain=explain,
+        exact=exact,
         **common_options(context),
     )
     deliver(result, output, not no_escape)
@@ -225,6 +229,7 @@ def search(
     rerank: Annotated[str | None, Option(metavar="M", help="Rescore the best hits with this method.")] = None,
     shortlist: Annotated[int, Option(metavar="N", help="How many hits --rerank sees.")] = 50,
     explain: shared.Explain = False,
+    exact: shared.Exact = False,
     output: shared.Output = None,
     no_escape: shared.NoEscape = False,
     overwrite_input: shared.OverwriteInput = False,
@@ -252,6 +257,7 @@ def search(
         rerank=rerank,
         shortlist=shortlist,
         explain=explain,
+        exact=exact,
         **common_options(context),
     )
     deliver(result, output, not no_escape)

@@ -37,6 +37,7 @@ def retrieval_trial(task: Retrieval, method: Method[Any], plan: Plan) -> Trial:
             method=method,
             k=_DEPTH,
             rerank=plan.rerank,
+            exact=True,
         )
 
     hits, speed = timed(work, len(corpus) + len(task.queries))
@@ -81,6 +82,7 @@ def links_trial(task: GoldLinks, method: Method[Any], plan: Plan) -> Trial:
             k=plan.k,
             one_to_one=plan.one_to_one,
             strict=plan.strict,
+            exact=True,
         )
 
     result, speed = timed(work, len(left) + len(right))

@@ -36,12 +36,14 @@ def search(
     rerank: MethodSpec | None = None,
     shortlist: int = SHORTLIST,
     explain: bool = False,
+    exact: bool = False,
     **options: Unpack[Options],
 ) -> job.SearchResult:
     """The best `k` documents for one `query`, or for each of `queries` (a list, file or frame).
 
     `corpus` is a list, file or frame, or an `Index` or its folder, whose metadata `where` can filter. Several
     columns are searched as one text. `rerank` rescores the best `shortlist` with a second method.
+    `exact` forbids the approximate search that very many queries of a large table otherwise get.
     """
     if isinstance(corpus, str | PathLike) and is_index(local_path(cast(str, corpus))):
         from textkin.index.index import Index
@@ -64,6 +66,7 @@ def search(
             rerank=rerank,
             shortlist=shortlist,
             explain=explain,
+            exact=exact,
             **options,
         )
     try:

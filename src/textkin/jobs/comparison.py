@@ -12,6 +12,7 @@ from textkin.jobs.weighted_columns import WeightedColumns, main_column
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Pairing
 from textkin.methods.texts import numbered
+from textkin.neighbours.approximate import ApproximateWhenLarge
 from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.neighbours.space import Space
 from textkin.support.arrays import Floats, Ints, first_places
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
 class Comparison:
     """Without `right_side`, the left table is compared with itself."""
 
-    def __init__(self, method: Method[Any], left_side: Side, right_side: Side | None, strict: bool) -> None:
+    def __init__(
+        self, method: Method[Any], left_side: Side, right_side: Side | None, strict: bool, exact: bool = True
+    ) -> None:
         self.method, self.strict = method, strict
         self.left_side, self.right_side = left_side, right_side or left_side
         self.is_one_table = right_side is None
@@ -40,6 +43,7 @@ class Comparison:
         ]
         self.columns: WeightedColumns | None = None
         self.space, records = self._records()
+        self._searched = self.space if exact else ApproximateWhenLarge(self.space)
         blocks = self._blocks()
         rows = len(left_side)
         self.left_records, self.right_records = records[:rows], records[-len(self.right_side) :]
@@ -85,7 +89,7 @@ class Comparison:
         ]
         with progress("Comparing", len(queries)) as advance:
             for done, hits in neighbours_in_blocks(
-                self.space, sides[0], sides[1], k, threshold, earlier_only
+                self._searched, sides[0], sides[1], k, threshold, earlier_only
             ):
                 advance(done)
                 yield hits.renumbered(queries, documents)

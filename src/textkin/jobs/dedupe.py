@@ -133,18 +133,20 @@ def dedupe(
     keep_unique: bool = False,
     strict: bool = False,
     explain: bool = False,
+    exact: bool = False,
     **options: Unpack[Options],
 ) -> DedupeResult:
     """Group the rows, so that every member reaches the threshold against its group's representative.
 
-    With `keep_unique` only the representatives are returned.
+    With `keep_unique` only the representatives are returned. `exact` forbids the approximate search that a
+    large job with dense vectors otherwise gets.
     """
     with running("dedupe", options) as reading:
         chosen = method_for("dedupe", method, options)
         by_default = threshold is None
         threshold = link_threshold(threshold, chosen, chosen.thresholds.dedupe)
         comparison = Comparison(
-            chosen, Side.of(as_table(table, reading, "table"), on, id, block_on), None, strict
+            chosen, Side.of(as_table(table, reading, "table"), on, id, block_on), None, strict, exact
         )
         if comparison.space.caveat and not comparison.space.mutual:
             note(comparison.space.caveat)

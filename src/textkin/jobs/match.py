@@ -126,9 +126,13 @@ def match(
     one_to_one: bool = False,
     strict: bool = False,
     explain: bool = False,
+    exact: bool = False,
     **options: Unpack[Options],
 ) -> MatchResult:
-    """Find the best `k` right rows for each left row. Each `right_` option defaults to its left twin."""
+    """Find the best `k` right rows for each left row. Each `right_` option defaults to its left twin.
+
+    `exact` forbids the approximate search that a large job with dense vectors otherwise gets.
+    """
     k = checked_count(k, "k")
     if one_to_one and k > 1:
         raise TextkinError(
@@ -144,7 +148,7 @@ def match(
         right_id = right_id or (id if id and right_table.find(id) else None)
         right_side = Side.of(right_table, right_on, right_id, right_block_on or block_on, "--right-")
         _check_twins(left_side, right_side)
-        comparison = Comparison(chosen, left_side, right_side, strict)
+        comparison = Comparison(chosen, left_side, right_side, strict, exact)
         if comparison.space.caveat:
             note(comparison.space.caveat)
         return MatchResult(comparison, threshold, k, one_to_one, explain, [left, right])

@@ -20,6 +20,7 @@ from textkin.jobs.results import Result
 from textkin.jobs.side import Side, joined_texts
 from textkin.methods.base import Method
 from textkin.methods.pairing import Pairing
+from textkin.neighbours.approximate import ApproximateWhenLarge
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
@@ -75,11 +76,13 @@ def search(
     rerank: MethodSpec | None = None,
     shortlist: int = SHORTLIST,
     explain: bool = False,
+    exact: bool = False,
     **options: Unpack[Options],
 ) -> SearchResult:
     """The best `k` documents for one `query`, or for each of `queries` (a list, file or frame).
 
     Several columns are searched as one text. `rerank` rescores the best `shortlist` with a second method.
+    `exact` forbids the approximate search that very many queries of a large table otherwise get.
     """
     k, shortlist = checked_count(k, "k"), checked_count(shortlist, "shortlist")
     threshold = max(checked_threshold(threshold, 0.0), SMALLEST_SCORE)
@@ -90,9 +93,9 @@ def search(
         side = Side.of(as_table(corpus, reading, "corpus"), on, id)
         pairing = Pairing(first, query_texts, joined_texts(side), searching=True)
         if second is None:
-            hits = _nearest(pairing, k, threshold)
+            hits = _nearest(pairing, k, threshold, exact)
         else:
-            hits = _nearest(pairing, max(k, shortlist), 0.0)
+            hits = _nearest(pairing, max(k, shortlist), 0.0, exact)
             pairing, hits = _rescored(second, pairing, hits)
             hits = hits.where(hits.closeness >= threshold).best(k)
         rows = hits.documents.tolist()
@@ -126,11 +129,12 @@ def read_queries(query: "str | Source | None", queries: Source | None) -> tuple[
     return side.ids, joined_texts(side)
 
 
-def _nearest(pairing: Pairing, k: int, threshold: float) -> Hits:
+def _nearest(pairing: Pairing, k: int, threshold: float, exact: bool) -> Hits:
     queries, documents = Items.of(pairing.left), Items.of(pairing.right)
     k, parts = min(k, len(pairing.right)), []
+    space = pairing if exact else ApproximateWhenLarge(pairing)
     with progress("Searching", len(queries)) as advance:
-        for done, hits in pairing.neighbours(queries.records, documents.records, k, threshold):
+        for done, hits in space.neighbours(queries.records, documents.records, k, threshold):
             parts.append(hits)
             advance(done)
     if pairing.caveat and len(documents) > SHORTLIST:

@@ -1,5 +1,6 @@
 """The base of methods that combine the scores of others."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from textkin.methods.base import Method, State
 from textkin.methods.settings import SettingsType
 from textkin.methods.texts import Texts
 from textkin.neighbours.shortlist import SHORTLIST, rescoring_finder
-from textkin.neighbours.space import Finder, Space
+from textkin.neighbours.space import Effort, Finder, Space
 from textkin.support.arrays import Floats, Ints
 
 #: From the members' closeness, one row for each member, and the pairs' text numbers, to the blend's.
@@ -41,6 +42,14 @@ class BlendSpace(Space):
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         closeness = np.stack([member.closeness(queries, documents) for member in self.members])
         return self.combine(closeness, queries, documents)
+
+    def approximated(self, effort: Effort) -> Space | None:
+        members = [member.approximated(effort) for member in self.members]
+        if self.is_slow or not any(members):
+            return None
+        space = copy.copy(self)
+        space.members = [new or old for new, old in zip(members, self.members, strict=True)]
+        return space
 
     def finder(self, documents: Ints, threshold: float) -> Finder:
         return rescoring_finder(self, self.members, documents, floors=self.floors(threshold))

@@ -9,12 +9,13 @@ perfect score for different texts is no certainty. And the small linear share ke
 sigmoid is flat, which rounding would otherwise turn into ties.
 """
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
 
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, rounded
-from textkin.neighbours.space import Finder, Space
+from textkin.neighbours.space import Effort, Finder, Space
 from textkin.support.arrays import Floats, Ints
 
 _CEILING = 1.02
@@ -81,6 +82,13 @@ class CalibratedSpace(Space):
 
     def grid(self, queries: Ints, documents: Ints) -> Floats:
         return self._calibrated(self.inner.grid(queries, documents))
+
+    def approximated(self, effort: Effort) -> Space | None:
+        if (inner := self.inner.approximated(effort)) is None:
+            return None
+        space = copy.copy(self)
+        space.inner = inner
+        return space
 
     def finder(self, documents: Ints, threshold: float) -> Finder:
         floor = float(self.calibration.inverse(threshold - SMALLEST_SCORE)) - SMALLEST_SCORE

@@ -2,6 +2,7 @@
 normalising score 1, and a blank text scores 0.
 """
 
+import copy
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from textkin.methods.base import Method
 from textkin.methods.texts import Texts, numbered
 from textkin.neighbours.hits import Hits, as_scores
-from textkin.neighbours.space import Finder, Space
+from textkin.neighbours.space import Effort, Finder, Space
 from textkin.support.arrays import Flags, Floats, Ints, first_places
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
@@ -128,6 +129,13 @@ class Pairing(Space):
             distinct = np.where(self._equal(a[:, None], b[None, :]), EQUAL, self.inner.grid(a, b))
             grid[np.ix_(rows, columns)] = distinct[a_places][:, b_places]
         return grid
+
+    def approximated(self, effort: Effort) -> Space | None:
+        if (inner := self.inner.approximated(effort)) is None:
+            return None
+        space = copy.copy(self)
+        space.inner = inner
+        return space
 
     def finder(self, documents: Ints, threshold: float) -> Finder:
         find_inner = self.inner.finder(documents, threshold)

@@ -1,1 +1,1 @@
-"""Exact search for the closest documents, over whatever a method has made of the texts."""
+"""Search for the closest documents, over whatever a method has made of the texts."""

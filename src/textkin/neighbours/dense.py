@@ -1,15 +1,30 @@
-"""Dense vectors, searched exactly in blocks."""
+"""Dense vectors, searched exactly in blocks, or among the candidates that an index proposes."""
+
+import copy
+import threading
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from textkin.neighbours.hits import Hits
 from textkin.neighbours.metrics import Metric
-from textkin.neighbours.space import Space
+from textkin.neighbours.space import GRID_ERROR, MOST_HITS_AT_ONCE, Crowded, Effort, Finder, Space
 from textkin.support.arrays import Floats, Ints
 from textkin.support.threads import spans
+
+if TYPE_CHECKING:
+    from textkin.neighbours.clusters import Clusters
+
+_TILE = 4096
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 16, 1024
+# A row whose candidates are hits at more than one in this many may have more, and looks this much harder.
+_WIDENING = 4
 
 
 class DenseSpace(Space):
     """Row i of each array is text i in that role. Hamming compares signs."""
+
+    _effort: Effort | None = None
 
     def __init__(self, as_queries: Floats, as_documents: Floats, metric: Metric) -> None:
         self.metric = metric
@@ -52,3 +67,76 @@ class DenseSpace(Space):
 
         # Between vectors of 0 and 1, Hamming is Manhattan.
         return self.metric.closeness_of(cdist(a, b, "minkowski", p=self.metric.order or 1))
+
+    def approximated(self, effort: Effort) -> Space | None:
+        if self.metric.is_distance:
+            return None
+        space = copy.copy(self)
+        space._effort = effort
+        return space
+
+    def finder(self, documents: Ints, threshold: float) -> Finder:
+        if self._effort is not None:
+            return _ProbingFinder(self, documents, threshold, self._effort)
+        if self.metric.is_distance or len(documents) <= _TILE:
+            return super().finder(documents, threshold)
+        return lambda queries, k, before: self._by_tiles(queries, documents, k, threshold, before)
+
+    def _by_tiles(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, before: Ints | None
+    ) -> Hits:
+        """All the queries meet a few documents at a time, so each document is read from memory once."""
+        vectors, floors = self.as_queries[queries], np.full((len(queries), 1), threshold, np.float32)
+        parts, found = [], 0
+        for first, last in spans(len(documents) if before is None else int(before.max(initial=0)), _TILE):
+            grid = vectors @ self.as_documents[documents[first:last]].T
+            passing = grid >= floors - GRID_ERROR
+            if k is not None and k < last - first and np.count_nonzero(passing) > 2 * k * len(queries):
+                floors = np.maximum(floors, np.partition(grid, -k, axis=1)[:, -k, None])
+                passing = grid >= floors - GRID_ERROR
+            rows, columns = np.divmod(np.flatnonzero(passing), last - first)
+            parts.append(Hits(rows, columns + first, grid[rows, columns]))
+            found += len(rows)
+            if k is not None and found > MOST_HITS_AT_ONCE:
+                parts = [self._rescored(queries, documents, Hits.joined(parts), k)]
+                found = parts[0].size
+            if found > MOST_HITS_AT_ONCE and len(queries) > 1:
+                raise Crowded
+        return self._rescored(queries, documents, Hits.joined(parts), k)
+
+
+class _ProbingFinder:
+    """Scores exactly the candidates from each query's nearest clusters."""
+
+    def __init__(self, space: DenseSpace, documents: Ints, threshold: float, effort: Effort) -> None:
+        self.space, self.documents, self.threshold, self.effort = space, documents, threshold, effort
+        self._clusters: Clusters | None = None
+        self._lock = threading.Lock()
+
+    def _index(self) -> "Clusters":
+        from textkin.neighbours.clusters import Clusters
+
+        with self._lock:
+            if self._clusters is None:
+                vectors = np.ascontiguousarray(self.space.as_documents, np.float32)
+                self._clusters = Clusters(vectors, self.documents)
+            return self._clusters
+
+    def __call__(self, queries: Ints, k: int | None, before: Ints | None) -> Hits:
+        parts, waiting = [], np.arange(len(queries))
+        if (probes := self.effort.probes) is not None:
+            index = self._index()
+            depth = max(probes // 2, _FEWEST_CANDIDATES) if k is None else 2 * (k + probes)
+            while len(waiting) and depth <= _MOST_CANDIDATES * (1 if k is None else _WIDENING):
+                places, cosines = index.candidates(self.space.as_queries[queries[waiting]], probes, depth)
+                passing = cosines >= self.threshold - GRID_ERROR
+                has_more = (passing.sum(axis=1) * _WIDENING > depth) & (k is None)
+                rows, columns = np.nonzero(passing & ~has_more[:, None])
+                hits = Hits(waiting[rows], places[rows, columns], cosines[rows, columns])
+                parts.append(self.space._rescored(queries, self.documents, hits, k))
+                waiting, probes, depth = waiting[has_more], probes * _WIDENING, depth * _WIDENING
+        if len(waiting):  # a row of a very large group is searched exactly, so no group has a cap
+            limits = None if before is None else before[waiting]
+            hits = self.space._by_tiles(queries[waiting], self.documents, k, self.threshold, limits)
+            parts.append(hits._replace(queries=waiting[hits.queries]))
+        return Hits.joined(parts)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -13,11 +14,19 @@ from textkin.support.threads import in_parallel, spans, thread_count
 
 MOST_HITS_AT_ONCE = 1_000_000
 _CELLS_AT_ONCE = 4_000_000
-_GRID_ERROR = 1e-4  # how far a float32 grid may stray from the pair's own closeness
+GRID_ERROR = 1e-4  # how far a float32 grid may stray from the pair's own closeness
 
 
 class Crowded(Exception):
     """Several queries together have more hits than should be held at once: ask for fewer."""
+
+
+@dataclass
+class Effort:
+    """How hard an approximate search looks. Finders read it at every call, so it can be tuned later."""
+
+    #: The clusters that each query scans. None is an exact search.
+    probes: int | None = None
 
 
 class Finder(Protocol):
@@ -74,6 +83,14 @@ class Space(ABC):
 
         return find
 
+    def approximated(self, effort: Effort) -> "Space | None":
+        """The same scores, with finders that may miss pairs as `effort` says. None if there are none."""
+        return None
+
+    def _finder_for(self, queries: Ints, documents: Ints, k: int | None, threshold: float) -> Finder:
+        """The finder for one whole search, for a space that chooses by the size of it."""
+        return self.finder(documents, threshold)
+
     def _best_of_grid(self, queries: Ints, documents: Ints, k: int | None, threshold: float) -> Hits:
         grid = self.grid(queries, documents)
         floors = np.full(len(queries), threshold, grid.dtype)
@@ -81,15 +98,18 @@ class Space(ABC):
             # The k-th best of a sample is a floor under the true k-th best, and far cheaper to find.
             sample = grid[:, :: max(len(documents) // (200 * k), 1)]
             floors = np.maximum(floors, np.partition(sample, -k, axis=1)[:, -k])
-        rows, columns = np.divmod(np.flatnonzero(grid >= floors[:, None] - _GRID_ERROR), len(documents))
-        hits = Hits(rows, columns, grid[rows, columns])
+        rows, columns = np.divmod(np.flatnonzero(grid >= floors[:, None] - GRID_ERROR), len(documents))
+        return self._rescored(queries, documents, Hits(rows, columns, grid[rows, columns]), k)
+
+    def _rescored(self, queries: Ints, documents: Ints, hits: Hits, k: int | None) -> Hits:
+        """From hits whose closeness is within `GRID_ERROR`, the best with their own closeness."""
         if k is not None and hits.size:
             hits = hits.best(None)
             kth = np.minimum(
                 np.searchsorted(hits.queries, hits.queries) + k,
                 np.searchsorted(hits.queries, hits.queries, "right"),
             )
-            hits = hits.where(hits.closeness >= hits.closeness[kth - 1] - 2 * _GRID_ERROR)
+            hits = hits.where(hits.closeness >= hits.closeness[kth - 1] - 2 * GRID_ERROR)
         hits = hits._replace(closeness=self.closeness(queries[hits.queries], documents[hits.documents]))
         return hits if k is None else hits.best(k)
 
@@ -104,7 +124,7 @@ class Space(ABC):
             return
         threshold = max(threshold, SMALLEST_SCORE)
         k = None if k is None else min(k, len(documents))
-        find = self.finder(documents, threshold)
+        find = self._finder_for(queries, documents, k, threshold)
         size = int(np.clip(min(len(queries) // (4 * thread_count()), 2e8 // len(documents)), 64, 1024))
 
         def chunks() -> Iterator[tuple[int, int]]:
@@ -136,12 +156,12 @@ class Space(ABC):
             yield from settled(*search((middle, last)))
 
         in_chunks = len(queries) > size
-        with _one_blas_thread() if in_chunks else nullcontext():
+        with one_blas_thread() if in_chunks else nullcontext():
             for result in in_parallel(search, chunks() if in_chunks else list(chunks())):
                 yield from settled(*result)
 
 
-def _one_blas_thread() -> AbstractContextManager[object]:
+def one_blas_thread() -> AbstractContextManager[object]:
     """Our chunks fill the cores already, and BLAS's own threads would fight them."""
     from threadpoolctl import threadpool_limits
 

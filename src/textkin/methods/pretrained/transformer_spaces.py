@@ -7,8 +7,9 @@ import numpy as np
 from textkin.methods.pretrained.runtime.batches import portions
 from textkin.methods.pretrained.runtime.tokens import Tokenizer
 from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.hits import Hits
 from textkin.neighbours.metrics import Metric
-from textkin.neighbours.space import Space
+from textkin.neighbours.space import Effort, Finder, Space
 from textkin.support.arrays import Floats, Ints
 from textkin.support.sparse import ranges
 from textkin.support.threads import spans
@@ -65,6 +66,29 @@ class _UnknownWordSpace(Space):
 
     def grid(self, queries: Ints, documents: Ints) -> Floats:
         return self._capped(self._inner.grid(queries, documents), queries[:, None], documents[None, :])
+
+    def approximated(self, effort: Effort) -> Space | None:
+        inner = self._inner.approximated(effort)
+        return inner and _ApproximateUnknownWordSpace(inner, self._readings, self._known_shares)
+
+
+class _ApproximateUnknownWordSpace(_UnknownWordSpace):
+    def finder(self, documents: Ints, threshold: float) -> Finder:
+        find_inner = self._inner.finder(documents, threshold)
+        copies = np.bincount(self._readings[documents], minlength=len(self._readings))
+
+        def find(queries: Ints, k: int | None, before: Ints | None) -> Hits:
+            # Capping only lowers a query's own reading, so the best k lie within that many more.
+            extra = copies[self._readings[queries]] if k else np.zeros(len(queries), np.int64)
+            parts = []
+            for more in np.unique(extra).tolist():
+                rows = np.flatnonzero(extra == more)
+                hits = find_inner(queries[rows], k and k + more, None if before is None else before[rows])
+                parts.append(hits._replace(queries=rows[hits.queries]))
+            hits = Hits.joined(parts)
+            return hits._replace(closeness=self.closeness(queries[hits.queries], documents[hits.documents]))
+
+        return find
 
 
 def partly_unknown(texts: list[str], tokenizer: Tokenizer) -> Iterator[tuple[int, tuple[int, ...], float]]:

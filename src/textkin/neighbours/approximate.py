@@ -1,0 +1,184 @@
+"""Large searches over dense vectors: when to leave out pairs, and how hard to look.
+
+A sample of the job's own queries is searched exactly, under the job's own score, threshold and k. The effort
+then rises until the approximate search finds `RECALL` of those pairs, with one standard error to spare.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from textkin.neighbours.hits import Hits
+from textkin.neighbours.space import MOST_HITS_AT_ONCE, Crowded, Effort, Finder, Space, one_blas_thread
+from textkin.support.arrays import Floats, Ints
+from textkin.support.notices import announce, counted, note, warn
+from textkin.support.progress import progress
+from textkin.support.threads import in_parallel, spans
+
+RECALL = 0.98
+#: A search is large when it reaches all three. Below them the index and the sample cost what they save.
+LARGE_QUERIES, LARGE_DOCUMENTS, LARGE_PAIRS = 20_000, 50_000, 10**10
+# The sample grows between these sizes until enough of its rows have a pair.
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE, _LARGEST_SAMPLE_SHARE = 1000, 8000, 0.1
+_ENOUGH_ROWS, _FEWEST_ROWS = 500, 100
+_BATCH = 200
+# Not the clusters' seed: in a self-join the sampled rows would be the first centres, and easy to find.
+_SEED = 7
+_PROBES = (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
+_PROBES_UNMEASURED = 64
+# Beyond this share of the clusters, an exact search is about as fast.
+_MOST_CLUSTERS_SHARE = 0.25
+
+
+class _Batch(NamedTuple):
+    queries: Ints
+    truth: Hits
+
+
+class _Recall(NamedTuple):
+    found: int
+    pairs: int
+    #: For each sampled row that has pairs, the share found. One large group cannot hide misses here.
+    shares: Floats
+
+    @property
+    def is_measured(self) -> bool:
+        return len(self.shares) >= _FEWEST_ROWS
+
+    @property
+    def is_enough(self) -> bool:
+        if self.found < RECALL * self.pairs:
+            return False
+        if not self.is_measured:
+            return True
+        return bool(self.shares.mean() - self.shares.std() / math.sqrt(len(self.shares)) >= RECALL)
+
+
+class ApproximateWhenLarge(Space):
+    """The inner space, whose large searches go through faiss where it has dense vectors."""
+
+    def __init__(self, inner: Space) -> None:
+        self.inner = inner
+        self.mutual, self.few_pairs, self.caveat = inner.mutual, inner.few_pairs, inner.caveat
+        self.is_slow = inner.is_slow
+
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        return self.inner.closeness(queries, documents)
+
+    def finder(self, documents: Ints, threshold: float) -> Finder:
+        return self.inner.finder(documents, threshold)
+
+    def _finder_for(self, queries: Ints, documents: Ints, k: int | None, threshold: float) -> Finder:
+        effort = Effort()
+        is_large = len(queries) >= LARGE_QUERIES and len(documents) >= LARGE_DOCUMENTS
+        is_large &= len(queries) * len(documents) >= LARGE_PAIRS
+        space = self.inner.approximated(effort) if is_large else None
+        if space is None or not _has_faiss(len(queries), len(documents)):
+            return self.inner._finder_for(queries, documents, k, threshold)
+        find = space.finder(documents, threshold)
+        try:
+            _Tuner(find, effort, k, threshold).tune(queries, len(documents))
+        except Crowded:
+            effort.probes = None
+            note("So many rows are alike that an index would not help, so the search is exact.")
+        return find
+
+
+def _has_faiss(queries: int, documents: int) -> bool:
+    try:
+        import faiss  # noqa: F401
+    except ImportError:
+        announce(
+            f"Comparing {queries:,} texts with {documents:,} exactly. With faiss this would be faster, and "
+            "nearly exact: pip install 'textkin[scale]' (in a clone: pip install '.[scale]')."
+        )
+        return False
+    return True
+
+
+class _Tuner:
+    def __init__(self, find: Finder, effort: Effort, k: int | None, threshold: float) -> None:
+        self.find, self.effort, self.k, self.threshold = find, effort, k, threshold
+
+    def tune(self, queries: Ints, documents: int) -> None:
+        """Leave the effort at the least that reaches the recall, or at an exact search, and say which."""
+        from textkin.neighbours.clusters import cluster_count
+
+        self._prepare(queries)
+        with one_blas_thread():
+            sample = list(self._exact_sample(queries))
+        clusters, rows = cluster_count(documents), sum(len(batch.queries) for batch in sample)
+        steps = [probes for probes in _PROBES if probes <= _MOST_CLUSTERS_SHARE * clusters] or [_PROBES[0]]
+        self.effort.probes = steps[0]
+        self._prepare(queries)
+        with one_blas_thread(), progress("Tuning the search", len(steps)) as advance:
+            for probes in steps:
+                self.effort.probes = probes
+                recall = self._recall(sample)
+                advance(1)
+                if recall.is_enough and (recall.is_measured or probes >= min(_PROBES_UNMEASURED, steps[-1])):
+                    warn(_report(recall, rows, probes, clusters))
+                    return
+        self.effort.probes = None
+        note(
+            f"faiss found {recall.found:,} of the {counted(recall.pairs, 'pair')} of {rows:,} sampled rows, "
+            f"too few to count on a recall of {RECALL:.0%}, so the search is exact."
+        )
+
+    def _prepare(self, queries: Ints) -> None:
+        """Finders build their indexes on first use. That belongs on this thread, where Ctrl-C acts."""
+        self.find(queries[:1], self.k, None)
+
+    def _pairs(self, queries: Ints) -> Hits:
+        """What the job would keep, less the equal texts, which are found without any search."""
+        hits = self.find(queries, self.k, None)
+        hits = hits.where(hits.closeness >= self.threshold).best(self.k)
+        return hits.where(np.isfinite(hits.closeness))
+
+    def _exact_sample(self, queries: Ints) -> Iterator[_Batch]:
+        size = int(np.clip(_LARGEST_SAMPLE_SHARE * len(queries), _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
+        drawn = np.random.default_rng(_SEED).permutation(queries)[:size]
+        step = max(min(_BATCH, _BATCH * _BATCH // (self.k or 1)), 1)
+        batches = [drawn[first:last] for first, last in spans(len(drawn), step)]
+        rows = with_pairs = pairs = 0
+        with progress("Sampling", len(drawn)) as advance:
+            for batch in in_parallel(lambda batch: _Batch(batch, self._pairs(batch)), batches):
+                yield batch
+                advance(len(batch.queries))
+                rows, pairs = rows + len(batch.queries), pairs + batch.truth.size
+                with_pairs += len(np.unique(batch.truth.queries))
+                if pairs > MOST_HITS_AT_ONCE or (rows >= _SMALLEST_SAMPLE and with_pairs >= _ENOUGH_ROWS):
+                    return
+
+    def _recall(self, sample: list[_Batch]) -> _Recall:
+        def counts(batch: _Batch) -> Ints:
+            """Pairs found and pairs wanted, for each row that has any."""
+            rows, places, wanted = np.unique(batch.truth.queries, return_inverse=True, return_counts=True)
+            if not len(rows):
+                return np.zeros((2, 0), np.int64)
+            hits = self._pairs(batch.queries[rows])
+            is_found = np.isin((places << 32) | batch.truth.documents, (hits.queries << 32) | hits.documents)
+            return np.stack([np.bincount(places[is_found], minlength=len(rows)), wanted])
+
+        found, wanted = np.concatenate(list(in_parallel(counts, sample)), axis=1)
+        return _Recall(int(found.sum()), int(wanted.sum()), found / wanted)
+
+
+def _report(recall: _Recall, rows: int, probes: int, clusters: int) -> str:
+    if recall.is_measured:
+        share = math.floor(1000 * recall.found / recall.pairs) / 1000  # never rounded up to 100%
+        measured = (
+            f"On {rows:,} sampled rows it finds {recall.found:,} of the {recall.pairs:,} pairs that an exact "
+            f"search does: recall {share:.1%}."
+        )
+    else:
+        measured = (
+            f"Its recall is not known: {rows:,} sampled rows have {counted(recall.pairs, 'pair')}, in too "
+            "few rows to measure it" + (f" (it finds {recall.found:,})." if recall.pairs else ".")
+        )
+    return (
+        f"This job is large, so the search is approximate (faiss, {probes} of {clusters:,} clusters). "
+        f"{measured} Scores are exact. To miss nothing, use --exact (in Python: exact=True)."
+    )

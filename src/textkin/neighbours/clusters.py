@@ -1,0 +1,116 @@
+"""Candidates among unit vectors, from a faiss inverted file (Jégou, Douze and Schmid 2011).
+
+Documents are clustered, and kept as 4 bits for every 4 dimensions. A query scans the codes of its nearest
+clusters. Vectors are scaled and rounded to whole numbers, whose products float32 holds exactly, so no
+choice of a cluster hangs on the order of a sum, and so on batches or threads.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import faiss
+import numpy as np
+
+from textkin.neighbours.space import one_blas_thread
+from textkin.support.arrays import Floats, Ints
+from textkin.support.progress import progress
+from textkin.support.threads import in_parallel, spans
+
+_SCALE = 2048  # its square is under 2**24
+_DIMENSIONS_PER_CODE, _BITS = 4, 4
+_ROUNDS, _POINTS_PER_CLUSTER, _POINTS_FOR_CODES = 6, 40, 4096
+_ASSIGNED_AT_ONCE, _ADDED_AT_ONCE = 2048, 32_768
+_ONE_QUERY_AT_A_TIME = 10  # faiss's name for it; its other scans mix the queries of a batch
+
+
+def cluster_count(documents: int) -> int:
+    return min(2 * math.isqrt(documents), documents)
+
+
+@contextmanager
+def _on_this_thread() -> Iterator[None]:
+    """Our pool fills the cores, and unlike OpenMP's it survives a fork."""
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)
+
+
+def _whole(units: Floats) -> Floats:
+    """Rounded, and padded to a whole number of codes."""
+    whole: Floats = np.rint(units * _SCALE).astype(np.float32, copy=False)
+    spare = -units.shape[1] % _DIMENSIONS_PER_CODE
+    return np.pad(whole, ((0, 0), (0, spare))) if spare else whole
+
+
+def _centres(points: Floats, count: int) -> Floats:
+    """Spherical k-means on points in random order. A cluster that empties keeps its centre."""
+    from scipy.sparse import csr_array
+
+    centres, places = points[:count].copy(), np.arange(len(points))
+
+    def nearest(span: tuple[int, int]) -> Ints:
+        return np.asarray((points[slice(*span)] @ centres.T).argmax(axis=1))
+
+    with progress("Clustering", _ROUNDS) as advance:
+        for _ in range(_ROUNDS):
+            clusters = np.concatenate(list(in_parallel(nearest, spans(len(points), _ASSIGNED_AT_ONCE))))
+            members = csr_array((np.ones(len(points), np.float32), (clusters, places)), (count, len(points)))
+            sums = members @ points
+            lengths = np.linalg.norm(sums, axis=1)
+            centres[lengths > 0] = _whole(sums[lengths > 0] / lengths[lengths > 0, None])
+            advance(1)
+    return centres
+
+
+class Clusters:
+    """An index of these rows of `vectors`, which are float32 and C-contiguous."""
+
+    def __init__(self, vectors: Floats, documents: Ints) -> None:
+        self.vectors, self.documents = vectors, documents.astype(np.int64)
+        count = cluster_count(len(documents))
+        sample = np.random.default_rng(0).permutation(documents)[: count * _POINTS_PER_CLUSTER]
+        points = _whole(vectors[sample])
+        width = points.shape[1]
+        with one_blas_thread(), _on_this_thread():
+            self._centres = faiss.IndexFlatIP(width)  # the index borrows it
+            self._centres.add(_centres(points, count))
+            codes = width // _DIMENSIONS_PER_CODE
+            plain = faiss.IndexIVFPQ(self._centres, width, count, codes, _BITS, faiss.METRIC_INNER_PRODUCT)
+            plain.by_residual = False
+            plain.pq.cp.min_points_per_centroid = 1  # or faiss prints a warning of its own
+            plain.train(points[:_POINTS_FOR_CODES])
+            empty = faiss.serialize_index(plain)
+
+            def encoded(span: tuple[int, int]) -> faiss.Index:
+                part = faiss.deserialize_index(empty)
+                with _on_this_thread():
+                    part.add_with_ids(_whole(vectors[documents[slice(*span)]]), np.arange(*span))
+                return part
+
+            with progress("Indexing", len(documents)) as advance:
+                for part in in_parallel(encoded, spans(len(documents), _ADDED_AT_ONCE)):
+                    advance(part.ntotal)
+                    plain.merge_from(part, 0)
+            # Packed for scanning only now: merging packed indexes corrupts the heap (faiss 1.16).
+            self.index = faiss.IndexIVFPQFastScan(plain)
+            self.index.implem = _ONE_QUERY_AT_A_TIME
+
+    def candidates(self, queries: Floats, probes: int, depth: int) -> tuple[Ints, Floats]:
+        """For each query, `depth` places among the documents and their float32 cosines.
+
+        Where the clusters hold fewer, the rest have the cosine -inf.
+        """
+        queries = np.ascontiguousarray(queries, np.float32)
+        settings = faiss.SearchParametersIVF()
+        settings.nprobe = min(probes, self.index.nlist)
+        with _on_this_thread():
+            places = self.index.search(_whole(queries), depth, params=settings)[1]
+            rows, cosines = self.documents[places], np.empty(places.shape, np.float32)
+            arrays = map(faiss.swig_ptr, (cosines, queries, self.vectors, rows))
+            faiss.fvec_inner_products_by_idx(*arrays, queries.shape[1], len(queries), depth)  # type: ignore[attr-defined]
+        cosines[places < 0] = -np.inf
+        return places, cosines

@@ -1,0 +1,188 @@
+"""Large dense jobs, with the meaning of "large" turned down."""
+
+import re
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import textkin
+from textkin.methods.calibration import CalibratedSpace
+from textkin.methods.pretrained.transformer_spaces import _UnknownWordSpace
+from textkin.neighbours import approximate, clusters, dense
+from textkin.neighbours.approximate import ApproximateWhenLarge
+from textkin.neighbours.dense import DenseSpace
+from textkin.neighbours.hits import Hits
+from textkin.neighbours.metrics import Metric
+from textkin.neighbours.space import Effort
+from textkin.support.notices import collected
+from textkin.support.threads import using_threads
+
+WORDS = (  # noqa: SIM905
+    "red oak table glass river horse bank loan kettle winter doctor piano garden ticket engine bread "
+    "island letter soldier candle 桌子 河流 银行 医生 花园 面包"
+).split()
+
+
+@pytest.fixture(autouse=True)
+def small_is_large(monkeypatch):
+    for name, value in {"LARGE_QUERIES": 200, "LARGE_DOCUMENTS": 200, "LARGE_PAIRS": 0}.items():
+        monkeypatch.setattr(approximate, name, value)
+    monkeypatch.setattr(approximate, "_SMALLEST_SAMPLE", 400)
+    monkeypatch.setattr(clusters, "_POINTS_FOR_CODES", 128)
+    monkeypatch.setattr(clusters, "_ADDED_AT_ONCE", 700)
+    monkeypatch.setattr(dense, "_TILE", 500)
+
+
+def twins(count, noise, width=30):
+    """Each of the first half has a noisy twin in the second. The width is no multiple of a code's."""
+    random = np.random.default_rng(0)
+    first = random.normal(size=(count // 2, width))
+    return np.vstack([first, first + noise * random.normal(size=first.shape)]).astype(np.float32)
+
+
+def space_of(vectors, metric="cosine"):
+    return DenseSpace(vectors, vectors, Metric(metric))
+
+
+def pairs_of(space, count, k, threshold, threads=1):
+    every = np.arange(count)
+    with using_threads(threads), collected() as notices:
+        found = space.neighbours(every, every, k, threshold, earlier_only=k is None)
+        hits = Hits.joined(part for _, part in found)
+    pairs = dict(zip(zip(*hits[:2], strict=True), hits.closeness, strict=True))
+    assert len(pairs) == hits.size
+    return pairs, " ".join(notices.notes + notices.warnings)
+
+
+def sentences(count):
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(WORDS, 7, replace=False)) for _ in range(count // 2)]
+    return texts + [f"{text} today" for text in texts]
+
+
+@pytest.mark.parametrize("k", [None, 1, 7])
+def test_tiles_find_what_all_products_do(k, monkeypatch):
+    monkeypatch.setattr(dense, "MOST_HITS_AT_ONCE", 400)
+    space, every = space_of(twins(600, 0.5, width=8)), np.arange(600)
+    monkeypatch.setattr(dense, "_TILE", 600)
+    wanted = pairs_of(space, len(every), k, 0.7)
+    monkeypatch.setattr(dense, "_TILE", 128)
+    assert pairs_of(space, len(every), k, 0.7) == wanted
+    assert len(wanted[0]) >= 600
+
+
+def test_effort_rises_to_the_recall_and_scores_stay_exact_on_any_threads(monkeypatch):
+    monkeypatch.setattr(approximate, "_PROBES", (1, 2, 4, 8, 16, 24))
+    # Queries and documents differ, since a row's hit on itself would flatter the recall.
+    space = DenseSpace(*np.split(twins(5000, 0.45), 2), Metric())
+    exact, _ = pairs_of(space, 2500, 2, 0.85)
+    found, said = pairs_of(ApproximateWhenLarge(space), 2500, 2, 0.85)
+    assert found.items() < exact.items()
+    assert len(found) >= 0.97 * len(exact) > 1000
+    probes, hit, pairs = map(
+        int, re.search(r"faiss, (\d+) of .* finds (\d+) of the (\d+) pairs", said).groups()
+    )
+    assert probes > 1
+    assert hit >= 0.98 * pairs > 100
+    assert pairs_of(ApproximateWhenLarge(space), 2500, 2, 0.85, threads=3) == (found, said)
+
+
+def test_groups_have_no_cap():
+    vectors = twins(1600, 0.1)
+    vectors[:300] = vectors[0] + 0.1 * twins(300, 1)
+    vectors[300:340] = vectors[300] + 0.1 * twins(40, 1)
+    exact, _ = pairs_of(space_of(vectors), 1600, None, 0.9)
+    found, said = pairs_of(ApproximateWhenLarge(space_of(vectors)), 1600, None, 0.9)
+    assert "approximate" in said
+    assert found == exact
+    assert len(found) > 300 * 299 / 2
+
+
+def test_a_recall_out_of_reach_makes_the_search_exact(monkeypatch):
+    monkeypatch.setattr(approximate, "_PROBES", (1, 2))
+    space = space_of(twins(800, 5))
+    found, said = pairs_of(ApproximateWhenLarge(space), 800, 5, 0)
+    assert "so the search is exact" in said
+    assert found == pairs_of(space, 800, 5, 0)[0]
+
+
+def test_a_crowded_sample_makes_the_search_exact(monkeypatch):
+    monkeypatch.setattr(dense, "MOST_HITS_AT_ONCE", 2000)
+    found, said = pairs_of(ApproximateWhenLarge(space_of(twins(200, 1) + 50)), 200, None, 0.9)
+    assert "an index would not help" in said
+    assert len(found) == 200 * 199 / 2
+
+
+def test_distances_stay_exact():
+    assert pairs_of(ApproximateWhenLarge(space_of(twins(200, 0.1), "euclidean")), 200, None, 0.5)[1] == ""
+
+
+def test_wrapped_spaces_keep_their_own_scores():
+    vectors, readings = twins(400, 0.2), np.arange(400)
+    vectors[:5], readings[:5] = vectors[0], 0
+    capped = _UnknownWordSpace(space_of(vectors), readings, np.full(400, 0.5, np.float32))
+    assert pairs_of(capped.approximated(Effort(40)), 400, 2, 0.4) == pairs_of(capped, 400, 2, 0.4)
+    assert CalibratedSpace(capped, None).approximated(Effort(40)).inner is not capped
+
+
+@pytest.mark.parametrize("method", ["static", "hybrid"])
+def test_dedupe_says_so_unless_exact(method, monkeypatch):
+    texts, builders, build = sentences(500), [], clusters.Clusters.__init__
+    monkeypatch.setattr(
+        clusters.Clusters,
+        "__init__",
+        lambda *given: builders.append(threading.current_thread()) or build(*given),
+    )
+    with collected() as notices:
+        exact = textkin.dedupe(texts, method=method, threshold=0.9, exact=True)
+        assert not notices.warnings
+        rows = textkin.dedupe(texts, method=method, threshold=0.9, threads=2)
+    assert re.search(r"approximate .* recall (9[89]|100)\.\d%.*--exact", notices.warnings[0])
+    assert rows.groups == exact.groups
+    assert len(rows.groups) > 100
+    assert builders == [threading.current_thread()]  # once, and where Ctrl-C reaches it
+
+
+def test_few_pairs_are_not_called_a_recall():
+    texts = sentences(800)
+    with collected() as notices:
+        textkin.dedupe([*texts[:403], *texts[:150]], method="static", threshold=0.97)
+    assert "recall is not known" in notices.warnings[0]
+    assert "%" not in notices.warnings[0]
+
+
+@pytest.mark.parametrize("job", [textkin.match, textkin.search])
+def test_match_and_search(job):
+    texts = sentences(600)
+    options = {"method": "hybrid", "k": 1, "threshold": 0.7}
+    with collected() as notices:
+        exact = job(texts[:300], texts[300:], exact=True, **options)
+        job(texts[:300], texts[300:310], **options)
+        job(texts[:300], texts[300:], method="tfidf")
+        assert not notices.warnings
+        assert job(texts[:300], texts[300:], **options).to_dicts() == exact.to_dicts()
+    assert "approximate" in notices.warnings[0]
+
+
+def test_without_faiss_a_large_job_is_exact_and_names_the_extra(monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    texts = sentences(300)
+    groups = textkin.dedupe(texts, method="static", threshold=0.9).groups
+    assert "textkin[scale]" in caplog.text
+    caplog.clear()
+    assert groups == textkin.dedupe(texts, method="static", threshold=0.9, exact=True).groups
+    assert "faiss" not in caplog.text
+
+
+@pytest.mark.parametrize("command", ["dedupe", "match", "search"])
+def test_the_flag_reaches_the_job(command, monkeypatch):
+    from typer.testing import CliRunner
+
+    from textkin.cli.app import app
+
+    given = {}
+    monkeypatch.setattr(textkin, command, lambda *files, **options: given.update(options) or sys.exit())
+    CliRunner().invoke(app, [command, *["a.csv"] * (1 if command == "dedupe" else 2), "--exact"])
+    assert given["exact"] is True
