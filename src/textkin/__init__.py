@@ -6,6 +6,8 @@ The names below are the public interface. They load on first use, so importing t
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from textkin.support.version import VERSION as _VERSION
+
 if TYPE_CHECKING:
     from textkin.evaluation.evaluate import EvalResult as EvalResult
     from textkin.evaluation.evaluate import evaluate as evaluate
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
     from textkin.training.tuning.tune import TuneResult as TuneResult
     from textkin.training.tuning.tune import tune as tune
 
-__version__ = "0.1.0"
+__version__ = _VERSION
 
 _NAMES_BY_MODULE = {
     "evaluation.evaluate": ("evaluate", "EvalResult"),

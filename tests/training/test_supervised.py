@@ -265,7 +265,7 @@ def test_a_checkpoint_knows_its_vectors_and_release_and_ctrl_c_names_it(monkeypa
     killed(monkeypatch, 12)
     assert "repeat the command with --resume" in caplog.text
     with monkeypatch.context() as patch, pytest.raises(TextkinError, match="in its release of textkin"):
-        patch.setattr(checkpoints, "__version__", "99.0")
+        patch.setattr(checkpoints, "VERSION", "99.0")
         train(rated(), output="model", resume=True)
     words = tmp_path / "words.txt"
     words.write_bytes(words.read_bytes().replace(b"1", b"2"))

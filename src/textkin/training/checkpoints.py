@@ -11,13 +11,13 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from textkin import __version__
 from textkin.files.atomic import atomic_path
 from textkin.files.model_folder import MANIFEST
 from textkin.files.sources import as_table
 from textkin.files.streams import local_path
 from textkin.support.errors import TextkinError
 from textkin.support.notices import muted, note
+from textkin.support.version import VERSION
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -77,7 +77,7 @@ def next_checkpoint() -> Checkpoint | None:
 def checkpointed(model: Path, call: Mapping[str, Any], resume: bool) -> Iterator[None]:
     """Keep checkpoints in MODEL.checkpoint until the block succeeds. `call` must be the same on resuming."""
     folder = Path(f"{model.resolve()}.checkpoint")
-    call = json.loads(json.dumps({"format": FORMAT, "release of textkin": __version__, **call}, default=str))
+    call = json.loads(json.dumps({"format": FORMAT, "release of textkin": VERSION, **call}, default=str))
     _check_folder(folder, call, resume)
     token = _stages.set(Checkpoint(folder / f"stage-{stage}.safetensors", call) for stage in count(1))
     try:
