@@ -66,6 +66,29 @@ def _with_copies(texts: list[str], copies: int, most_edits: int, random: np.rand
     return Planted([texts[at] for at in order.tolist()], pairs)
 
 
+def names(count: int, seed: int = 0) -> Planted:
+    """The real names and, once they run out, the first word of one, that of another and the rest of a
+    third. A tenth are copies of another with one letter dropped, doubled or swapped with the next.
+    """
+    random = np.random.default_rng(seed)
+    pool = [name for name in dict.fromkeys(data.table("names_en/names.tsv")["name"]) if len(name) >= 12]
+    copies = int(count * COPIED_SHARE)
+    texts = [pool[at] for at in random.permutation(len(pool))[: count - copies].tolist()]
+    words = [name.split() for name in pool]
+    for a, b, c in random.integers(len(pool), size=(count - copies - len(texts), 3)).tolist():
+        texts.append(" ".join([words[a][0], words[b][0], *words[c][1:]]))
+    originals = random.permutation(len(texts))[:copies].tolist()
+    for at in originals:
+        name, place = texts[at], int(random.integers(len(texts[at]) - 1))
+        first, second = name[place : place + 2]
+        slip = (second, first + first + second, second + first)[random.integers(3)]
+        texts.append(name[:place] + slip + name[place + 2 :])
+    order = random.permutation(count)
+    row_of = np.argsort(order).tolist()
+    pairs = [(row_of[at], row_of[copy]) for copy, at in enumerate(originals, count - copies)]
+    return Planted([texts[at] for at in order.tolist()], pairs)
+
+
 def write(planted: Planted, path: str) -> None:
     with open(path, "w", encoding="utf-8") as file:  # noqa: PTH123
         file.writelines(
@@ -74,4 +97,5 @@ def write(planted: Planted, path: str) -> None:
 
 
 if __name__ == "__main__":
-    write({"documents": documents, "sentences": sentences}[sys.argv[1]](int(sys.argv[2])), sys.argv[3])
+    kinds = {"documents": documents, "names": names, "sentences": sentences}
+    write(kinds[sys.argv[1]](int(sys.argv[2])), sys.argv[3])

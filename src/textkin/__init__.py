@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from textkin.methods.base import Method as Method
     from textkin.methods.registry import load as load
     from textkin.reports.report import report as report
+    from textkin.scale.jobs import Scale as Scale
     from textkin.support.errors import TextkinError as TextkinError
     from textkin.support.progress import show_progress as show_progress
     from textkin.training.train import train as train
@@ -57,6 +58,7 @@ _NAMES_BY_MODULE = {
     "methods.base": ("Method",),
     "methods.registry": ("load",),
     "reports.report": ("report",),
+    "scale.jobs": ("Scale",),
     "support.errors": ("TextkinError",),
     "support.progress": ("show_progress",),
 }

@@ -53,6 +53,15 @@ Synonyms = Annotated[
 Stopwords = Annotated[Path | None, Option(metavar="FILE", help="Words to ignore, one on each line.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Default: every core that the process may use.")]
 
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="Work in pieces on disk, within this much memory, such as 2GB.")
+]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask scheduler at this address.")]
+Work = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Where those two keep their pieces. Default: beside -o.")
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with such a job after it was stopped.")]
+
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The input's encoding. Default: detected.")]
 Delimiter = Annotated[str | None, Option(metavar="CHAR", help="The input's delimiter. Default: detected.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]

@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 import textkin
 from textkin.cli import options as shared
 from textkin.cli.output import deliver
+from textkin.cli.scale import is_large, run_large
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
 
@@ -82,6 +83,10 @@ def score(
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
+    memory: shared.Memory = None,
+    cluster: shared.Cluster = None,
+    work: shared.Work = None,
+    resume: shared.Resume = False,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     sheet: shared.Sheet = None,
@@ -90,6 +95,9 @@ def score(
 ) -> None:
     """Add a score to every pair in a table."""
     _check_output(context, output, overwrite_input)
+    if is_large(context):
+        run_large("score", context)
+        return
     result = textkin.score(pairs, columns=columns, method=method, trees=trees, **common_options(context))
     deliver(result, output, not no_escape)
 
@@ -126,6 +134,10 @@ def match(
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
+    memory: shared.Memory = None,
+    cluster: shared.Cluster = None,
+    work: shared.Work = None,
+    resume: shared.Resume = False,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     sheet: shared.Sheet = None,
@@ -135,6 +147,9 @@ def match(
     """Match the rows of one table to those of another."""
     _check_output(context, output, overwrite_input)
     _check_reviews(context, output, report, to_label)
+    if is_large(context):
+        run_large("match", context)
+        return
     result = textkin.match(
         left,
         right,
@@ -178,6 +193,10 @@ def dedupe(
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
+    memory: shared.Memory = None,
+    cluster: shared.Cluster = None,
+    work: shared.Work = None,
+    resume: shared.Resume = False,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     sheet: shared.Sheet = None,
@@ -187,6 +206,9 @@ def dedupe(
     """Group the rows that say the same thing."""
     _check_output(context, output, overwrite_input)
     _check_reviews(context, output, report, to_label)
+    if is_large(context):
+        run_large("dedupe", context)
+        return
     result = textkin.dedupe(
         file,
         on=on,

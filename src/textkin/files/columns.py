@@ -78,11 +78,20 @@ def is_query_column(name: str) -> bool:
     return re.fullmatch(_QUERY_NAME, " ".join(name_words(name))) is not None
 
 
-def row_ids(table: Table, column: str | None, option: str = "--id") -> tuple[str | None, list[str]]:
-    """The id column (None if rows are numbered from 1) and each row's id as text."""
-    name = (
-        table.resolve(column) if column is not None else next(filter(None, map(table.find, _ID_NAMES)), None)
-    )
+def id_column(table: Table, column: str | None) -> str | None:
+    if column is not None:
+        return table.resolve(column)
+    return next(filter(None, map(table.find, _ID_NAMES)), None)
+
+
+def row_ids(
+    table: Table, column: str | None, option: str = "--id", numbers: Sequence[int] = ()
+) -> tuple[str | None, list[str]]:
+    """The id column (None if rows are numbered from 1) and each row's id as text.
+
+    `numbers` is what errors call the rows, if they were taken from a larger table.
+    """
+    name = id_column(table, column)
     if name is None:
         return None, list(map(str, range(1, len(table) + 1)))
     ids = table.texts(name)
@@ -92,7 +101,7 @@ def row_ids(table: Table, column: str | None, option: str = "--id") -> tuple[str
         "rename this one to have the rows numbered." if column is None else f"leave {option} out."
     )
     seen: dict[str, int] = {}
-    for number, value in enumerate(ids, 1):
+    for number, value in zip(numbers or range(1, len(ids) + 1), ids, strict=True):
         if not value.strip():
             raise TextkinError(f"Row {number:,} of {table.source} has no id in column {name!r}. {remedy}")
         if seen.setdefault(value, number) != number:

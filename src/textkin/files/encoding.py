@@ -7,7 +7,9 @@ well in none of these are an error.
 
 import codecs
 import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from textkin.files.streams import read_bytes, source_name
@@ -31,6 +33,7 @@ _COMMON_LEADS = {
 }
 _CREDIT_FOR_RARER = 0.7
 _SAMPLE_SIZE = 200_000
+_TELLING_BYTES = 2**21
 _EURO_HANDLER = "textkin-gbk-euro"
 _REMEDY = "Name its encoding with --encoding (such as utf-8, gb18030, big5, cp1252), or save it as UTF-8."
 
@@ -60,15 +63,74 @@ def _decode_as(data: bytes, encoding: str, source: str) -> str:
         ) from None
 
 
+def decode_blocks(blocks: Callable[[], Iterator[bytes]], source: str, encoding: str | None) -> Iterator[str]:
+    """As `decode`, for a file too large to hold. `blocks()` reads it from the start, a megabyte at a time."""
+    encoding = encoding or _encoding_of_blocks(blocks, source)
+    _decode_as(b"\0" * 4, encoding, source)  # refuses an unknown name
+    decoder, line, held = codecs.getincrementaldecoder(encoding)(_error_handler(encoding)), 1, ""
+    try:
+        for block in blocks():
+            text = decoder.decode(block)
+            line += text.count("\n")
+            yield held
+            held = text if held else text.lstrip("\ufeff")
+        yield (held + decoder.decode(b"", final=True)).removesuffix("\x1a")
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        raise TextkinError(f"Line {line:,} of {source} is not valid {encoding}. {_REMEDY}") from None
+
+
+def _encoding_of_blocks(blocks: Callable[[], Iterator[bytes]], source: str) -> str:
+    head = next(blocks(), b"")
+    if marked := next((name for mark, name in _MARKS if head.startswith(mark)), None):
+        return marked
+    # A block may end between the halves of a surrogate pair.
+    found = (_as_utf16(head) or _as_utf16(head[:-2])) if b"\0" in head else None
+    if found is None:
+        _check_is_text(head, source)
+        sample, line = _telling_lines(blocks())
+        if line is None:
+            return "utf-8"
+        found = _as_legacy(sample, source, line)
+    note(f"Read {source} as {found[0]} (--encoding overrides this).")
+    return {name: codec for codec, name in _CHINESE.items()}.get(found[0], found[0])
+
+
+def _telling_lines(blocks: Iterable[bytes]) -> tuple[bytes, int | None]:
+    """The first lines that are not ASCII, and the number of the first that is not UTF-8, if there is one."""
+    sample, rest, lines, first_bad = b"", b"", 1, None
+    for block in chain(blocks, [b"\n"]):
+        data = rest + block
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        data, rest = data[:end], data[end:]
+        if first_bad is None:
+            try:
+                data.decode("utf-8")
+                lines += data.count(b"\n")
+            except UnicodeDecodeError as error:
+                first_bad = lines + data.count(b"\n", 0, error.start)
+        if len(sample) > _TELLING_BYTES:
+            if first_bad:  # after so much sound UTF-8, the file is damaged
+                return sample, first_bad
+        elif not data.isascii():
+            sample += b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    return sample, first_bad
+
+
+def _check_is_text(data: bytes, source: str) -> None:
+    head = data[:4096]
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19\x1c]", head)) > max(4, len(head) // 25):
+        raise TextkinError(
+            f"{source} does not look like text or a table. Save it as CSV, xlsx or plain text; "
+            "if it is text, name its encoding with --encoding."
+        )
+
+
 def _detect(data: bytes, source: str) -> str:
     found = _as_utf16(data) if b"\0" in data else None
     if found is None:
-        head = data[:4096]
-        if len(re.findall(rb"[\x00-\x08\x0e-\x19\x1c]", head)) > max(4, len(head) // 25):
-            raise TextkinError(
-                f"{source} does not look like text or a table. Save it as CSV, xlsx or plain text; "
-                "if it is text, name its encoding with --encoding."
-            )
+        _check_is_text(data, source)
         try:
             return data.decode("utf-8")
         except UnicodeDecodeError as error:

@@ -61,22 +61,22 @@ def table_from_rows(rows: Sequence[Row], source: str, header: bool | None, blank
             "If that is a row, pass --no-header."
         )
 
-    columns = _transpose(rows, heading, start, source, blank)
+    columns = transpose(rows, heading, start, source, blank)
     names = [cell_text(cell).strip() for cell in heading]
     names += [""] * (len(columns) - len(names))
     used = [index for index, cells in enumerate(columns) if names[index] or not all(map(is_blank, cells))]
     names = [names[index] or numbered(place) for place, index in enumerate(used)]
     columns = [columns[index] for index in used]
-    _report_header(found, rows, source, guessed=header is None)
+    report_header(found, rows, source, guessed=header is None)
     if len(columns) > 1:
         columns = _without_empty_rows(columns, source)
-        _warn_of_odd_rows(names, columns, source)
+        warn_of_odd_rows(names, columns, source)
     return Table(
         dict(zip(distinct(names, source), columns, strict=True)), source, headed=found.row is not None
     )
 
 
-def _transpose(
+def transpose(
     rows: Sequence[Row], heading: Row, start: int, source: str, blank: str | None
 ) -> list[list[Any]]:
     if isinstance(rows, EvenRows):
@@ -130,7 +130,7 @@ def _without_empty_rows(columns: list[list[Any]], source: str) -> list[list[Any]
     return [[cell for index, cell in enumerate(cells) if index not in skipped] for cells in columns]
 
 
-def _warn_of_odd_rows(names: list[str], columns: list[list[Any]], source: str) -> None:
+def warn_of_odd_rows(names: list[str], columns: list[list[Any]], source: str) -> None:
     """Totals, and the headers of files that were joined, are rarely meant as data; but no row is dropped."""
     last = [cells[-1] for cells in columns]
     if cell_text(filled(last)[0]).strip(" :：").casefold() in _TOTALS:
@@ -141,7 +141,7 @@ def _warn_of_odd_rows(names: list[str], columns: list[list[Any]], source: str) -
             warn(f"The header of {source} comes again as row {row + 1:,} below it. It was kept as a row.")
 
 
-def _report_header(found: Header, rows: Sequence[Row], source: str, guessed: bool) -> None:
+def report_header(found: Header, rows: Sequence[Row], source: str, guessed: bool) -> None:
     say = note if found.sure else warn
     if found.row is None:
         if guessed:

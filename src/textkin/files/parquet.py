@@ -28,7 +28,7 @@ def parse_parquet(data: bytes, source: str) -> Table:
         # Kept as a dictionary, a text that fills a million rows is held once.
         texts = [field.name for field in metadata.schema.to_arrow_schema() if field.type == arrow.string()]
         stored = parquet.ParquetFile(arrow.BufferReader(data), read_dictionary=texts).read(use_threads=False)
-        columns = [_cells(column, arrow) for column in stored.columns]
+        columns = [column_cells(column, arrow) for column in stored.columns]
         return Table(dict(zip(distinct(stored.column_names, source), columns, strict=True)), source)
     except TextkinError:
         raise
@@ -44,7 +44,7 @@ def write_parquet(table: Table, path: Path) -> None:
         parquet.write_table(arrow.table(arrays, names=list(map(_encodable, table.columns))), file)
 
 
-def _cells(column: Any, arrow: ModuleType) -> list[Any]:
+def column_cells(column: Any, arrow: ModuleType) -> list[Any]:
     cells: list[Any] = []
     for chunk in column.chunks:
         if arrow.types.is_dictionary(chunk.type):

@@ -49,8 +49,8 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
     """The rows of `text`. `quotes` says whether double quotes enclose cells; None finds out."""
     if quotes is False or '"' not in text:
         return _split_plainly(text, delimiter)
-    if quotes is None and delimiter == "\t" and not _is_well_formed(text, delimiter):
-        plain = _plain_rectangle(text, delimiter, source)
+    if quotes is None and delimiter == "\t" and not is_well_formed(text, delimiter):
+        plain = plain_rectangle(text, delimiter, source)
         if plain:
             return plain
     lines = _lines_with_ends(text)
@@ -72,7 +72,7 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
             # In a tab file, a quote that opens one cell may be closed by a stray one in the next.
             if delimiter != "\t" or _is_rectangle(rows):
                 return rows
-            return _plain_rectangle(text, delimiter, source) or rows
+            return plain_rectangle(text, delimiter, source) or rows
         rows.clear()
     return _CarefulReader(lines, sample_rows(sample_of(text), delimiter), delimiter, source).read()
 
@@ -132,7 +132,7 @@ def _is_rectangle(rows: Rows) -> bool:
     return len(set(map(len, rows))) == 1 or len({len(row) for row in rows if any(row)}) == 1
 
 
-def _plain_rectangle(text: str, delimiter: str, source: str) -> Rows:
+def plain_rectangle(text: str, delimiter: str, source: str) -> Rows:
     """The rows with quotes as ordinary characters, if they all have the same width; else none."""
     rows = _split_plainly(text, delimiter)
     if not _is_rectangle(rows):
@@ -159,7 +159,7 @@ def _split_evenly(text: str, delimiter: str) -> EvenRows | None:
     return EvenRows(cells, width) if cells[width :: width + 1].count("\n") == breaks else None
 
 
-def _is_well_formed(text: str, delimiter: str) -> bool:
+def is_well_formed(text: str, delimiter: str) -> bool:
     """Whether every quote in `text` belongs to a cell that is quoted as a whole."""
     edge = rf"[^{re.escape(delimiter)}\r\n]"
     return re.fullmatch(rf'(?:[^"]*+(?<!{edge}){_QUOTED}(?!{edge}))*+[^"]*+', text) is not None

@@ -15,10 +15,10 @@ from textkin.files.table import Table
 from textkin.support.errors import TextkinError
 from textkin.support.notices import note, warn
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-_JSON_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES)
+JSON_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES)
 _OTHER_FORMATS = {
     rb"%PDF-\d": "a PDF document",
     rb"BZh\d1AY&SY": "a bzip2 archive",
@@ -45,7 +45,7 @@ def read_table(path: str | Path, options: ReadOptions = DETECT_ALL) -> Table:
 
 def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = DETECT_ALL) -> Table:
     """The table in the bytes of a file whose extension, in lower case, is `suffix`."""
-    if data.startswith(_WORKBOOK_SIGNATURES):
+    if data.startswith(WORKBOOK_SIGNATURES):
         from textkin.files.sheets import parse_workbook
 
         return checked(parse_workbook(data, source, options))
@@ -55,20 +55,24 @@ def parse_table(data: bytes, suffix: str, source: str, options: ReadOptions = DE
         from textkin.files.parquet import parse_parquet
 
         return checked(parse_parquet(data, source))
-    for signature, kind in _OTHER_FORMATS.items():
-        if options.delimiter is None and re.match(signature, data[:200]):
-            raise TextkinError(f"{source} is {kind}, not a table. Save it as CSV, xlsx or plain text.")
+    check_is_table(data, source, options)
 
     text = decode(data, source, options.encoding)
-    if suffix in (*DELIMITER_OF_SUFFIX, *_JSON_SUFFIXES):
+    if suffix in (*DELIMITER_OF_SUFFIX, *JSON_SUFFIXES):
         text = _without_code_fence(text, source)
-    if options.delimiter is None and (suffix in _JSON_SUFFIXES or looks_like_json(text)):
+    if options.delimiter is None and (suffix in JSON_SUFFIXES or looks_like_json(text)):
         return checked(parse_json(text, source, options.header, named_lines=suffix in _JSON_LINES_SUFFIXES))
     # Many programs export delimited text under the name .xls.
-    if suffix in _WORKBOOK_SUFFIXES:
+    if suffix in WORKBOOK_SUFFIXES:
         suffix = ".tsv"
     table = parse_delimited(text, suffix, source, options)
     return checked(table) if len(text) > limits.MOST_CHARACTERS else table
+
+
+def check_is_table(data: bytes, source: str, options: ReadOptions) -> None:
+    for signature, kind in _OTHER_FORMATS.items():
+        if options.delimiter is None and re.match(signature, data[:200]):
+            raise TextkinError(f"{source} is {kind}, not a table. Save it as CSV, xlsx or plain text.")
 
 
 def _without_code_fence(text: str, source: str) -> str:

@@ -33,7 +33,7 @@ def parse_json(text: str, source: str, header: bool | None, *, named_lines: bool
 
     In a file that is `named_lines`, an object on one line is a row, whatever it holds.
     """
-    values = _values(_without_lone_surrogates(text, source), source)
+    values = json_values(text, source)
     if len(values) == 1:
         only = values[0]
         if isinstance(only, list):
@@ -42,7 +42,7 @@ def parse_json(text: str, source: str, header: bool | None, *, named_lines: bool
             if not named_lines or "\n" in text.strip():
                 return _from_object(only, source)
             warn(f"Read the only line of {source} as one row. If it wraps a table, name the file .json.")
-    return _from_values(values, source, header)
+    return table_from_values(values, source, header)
 
 
 def table_from_records(records: Sequence[Mapping[Any, Any]], source: str) -> Table:
@@ -53,7 +53,9 @@ def table_from_records(records: Sequence[Mapping[Any, Any]], source: str) -> Tab
     return Table(dict(zip(distinct(map(str, keys), source), columns, strict=True)), source)
 
 
-def _values(text: str, source: str) -> list[Any]:
+def json_values(text: str, source: str) -> list[Any]:
+    """The JSON values that follow one another in `text`."""
+    text = _without_lone_surrogates(text, source)
     repeats: list[str] = []
 
     def as_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -139,7 +141,7 @@ def _from_object(whole: dict[str, Any], source: str) -> Table:
     )
 
 
-def _from_values(values: list[Any], source: str, header: bool | None) -> Table:
+def table_from_values(values: list[Any], source: str, header: bool | None) -> Table:
     if not values:
         raise no_rows(source)
     limits.check_shape(len(values), 1, source)

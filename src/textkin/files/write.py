@@ -15,8 +15,8 @@ from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, warn
 
 _STDOUT = "-"
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_TEXT_FORMATS = (*_DELIMITERS, ".jsonl", ".ndjson", ".json")
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_TEXT_FORMATS = (*DELIMITERS, ".jsonl", ".ndjson", ".json")
 _BINARY_FORMATS = (".xlsx", ".parquet")
 
 
@@ -24,7 +24,7 @@ def check_output(path: str | Path, inputs: Iterable[str | Path] = (), overwrite_
     """Refuse, before the work starts, an output that `write_table` could not or should not write."""
     if str(path) == _STDOUT:
         return
-    if _output_format(path) == ".parquet":
+    if output_format(path) == ".parquet":
         from textkin.files.parquet import require_pyarrow
 
         require_pyarrow()
@@ -39,8 +39,8 @@ def write_table(table: Table, path: str | Path | None, *, escape: bool = True) -
     if path is None or str(path) == _STDOUT:
         _write_stdout(table)
         return
-    suffix = _output_format(path)
-    writer = DelimitedWriter(_DELIMITERS.get(suffix, ","), "\r\n", escape)
+    suffix = output_format(path)
+    writer = DelimitedWriter(DELIMITERS.get(suffix, ","), "\r\n", escape)
     with atomic_path(path) as temporary:
         if suffix == ".xlsx":
             from textkin.files.xlsx_output import write_xlsx
@@ -50,27 +50,31 @@ def write_table(table: Table, path: str | Path | None, *, escape: bool = True) -
             from textkin.files.parquet import write_parquet
 
             write_parquet(table, temporary)
-        elif suffix in _DELIMITERS:
+        elif suffix in DELIMITERS:
             # Without the byte-order mark Excel reads the file in the local code page.
-            _write_text(chain(["\ufeff"], writer.blocks(table)), temporary, _is_gzip(path))
+            write_text(chain(["\ufeff"], writer.blocks(table)), temporary, is_gzip(path))
         else:
-            _write_text(
-                json_array(table) if suffix == ".json" else json_lines(table), temporary, _is_gzip(path)
+            write_text(
+                json_array(table) if suffix == ".json" else json_lines(table), temporary, is_gzip(path)
             )
-    if writer.escaped:
+    warn_of_escapes(writer.escaped, path)
+
+
+def warn_of_escapes(count: int, path: str | Path) -> None:
+    if count:
         warn(
-            f"Put ' before {counted(writer.escaped, 'cell')} in {path} that a spreadsheet would run as a "
+            f"Put ' before {counted(count, 'cell')} in {path} that a spreadsheet would run as a "
             "formula (--no-escape or .xlsx keeps them as they are)."
         )
 
 
-def _is_gzip(path: str | Path) -> bool:
+def is_gzip(path: str | Path) -> bool:
     return Path(path).suffix.lower() == ".gz"
 
 
-def _output_format(path: str | Path) -> str:
+def output_format(path: str | Path) -> str:
     suffix = format_suffix(path)
-    if suffix in _TEXT_FORMATS or (suffix in _BINARY_FORMATS and not _is_gzip(path)):
+    if suffix in _TEXT_FORMATS or (suffix in _BINARY_FORMATS and not is_gzip(path)):
         return suffix
     raise TextkinError(
         f"Cannot tell which format to write from the name {path}. End it in .csv, .tsv, .xlsx, .jsonl, .json "
@@ -78,7 +82,7 @@ def _output_format(path: str | Path) -> str:
     )
 
 
-def _write_text(blocks: Iterable[str], path: Path, compress: bool) -> None:
+def write_text(blocks: Iterable[str], path: Path, compress: bool) -> None:
     with ExitStack() as stack:
         file: IO[bytes] = stack.enter_context(path.open("wb"))
         write = file.write

@@ -1,7 +1,7 @@
 """The rows of one or two tables under one method: what match and dedupe search, score and explain."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -23,11 +23,48 @@ if TYPE_CHECKING:
     from textkin.jobs.explanation import Explanation
 
 
+class Searchable(Protocol):
+    """All that grouping and matching ask of a comparison. It is numbers, so the texts may be elsewhere."""
+
+    method: Method[Any]
+    space: Space
+    left: Items
+    right: Items
+
+    def neighbours(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, *, earlier_only: bool = False
+    ) -> Iterator[Hits]: ...
+
+    def scores(self, left_rows: Ints, right_rows: Ints) -> Floats: ...
+
+
+def records_of(columns: Sequence[Ints], weights: Sequence[float]) -> Ints:
+    """A number for each row, from its text numbers. Identical rows share a record and so score 1, which rows
+    without their main text must not.
+    """
+    if len(columns) == 1:
+        return columns[0]
+    records = np.where(columns[main_column(weights)] == BLANK, np.arange(len(columns[0])) + 1, 0)
+    for column in columns:
+        records = renumbered((records << 32) | (column + 1))
+    return renumbered(np.where(np.all([column == BLANK for column in columns], axis=0), BLANK, records))
+
+
 class Comparison:
-    """Without `right_side`, the left table is compared with itself."""
+    """Without `right_side`, the left table is compared with itself.
+
+    When the sides are part of a larger job, `fitted` holds each column's method as fitted on the whole.
+    """
 
     def __init__(
-        self, method: Method[Any], left_side: Side, right_side: Side | None, strict: bool, exact: bool = True
+        self,
+        method: Method[Any],
+        left_side: Side,
+        right_side: Side | None,
+        strict: bool,
+        exact: bool = True,
+        *,
+        fitted: Sequence[Method[Any]] = (),
     ) -> None:
         self.method, self.strict = method, strict
         self.left_side, self.right_side = left_side, right_side or left_side
@@ -35,7 +72,7 @@ class Comparison:
         self.weights = list(left_side.on.values())
         self.pairings = [
             Pairing(
-                method._for_column(number, len(self.weights)),
+                fitted[number] if fitted else method._for_column(number, len(self.weights)),
                 left_side.table.texts(name),
                 right_side.table.texts(other) if right_side else None,
             )
@@ -55,12 +92,7 @@ class Comparison:
         columns = [p.left if self.is_one_table else np.concatenate([p.left, p.right]) for p in self.pairings]
         if len(columns) == 1:
             return self.pairings[0], columns[0]
-        # Identical rows share a record and so score 1, which rows without their main text must not.
-        records = np.where(columns[main_column(self.weights)] == BLANK, np.arange(len(columns[0])) + 1, 0)
-        for column in columns:
-            records = renumbered((records << 32) | (column + 1))
-        texts = np.stack(columns, axis=1)
-        records = renumbered(np.where((texts == BLANK).all(axis=1), BLANK, records))
+        records, texts = records_of(columns, self.weights), np.stack(columns, axis=1)
         self.columns = WeightedColumns(self.pairings, self.weights, texts[first_places(records)])
         return self.method._over_columns(self.columns), records
 

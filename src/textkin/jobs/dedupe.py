@@ -7,7 +7,7 @@ import numpy as np
 
 from textkin.files.sources import Source, as_table
 from textkin.files.table import Table
-from textkin.jobs.comparison import Comparison
+from textkin.jobs.comparison import Comparison, Searchable
 from textkin.jobs.grouping import form_groups
 from textkin.jobs.options import (
     Columns,
@@ -18,11 +18,18 @@ from textkin.jobs.options import (
     method_for,
     running,
 )
-from textkin.jobs.results import LinkResult, conflict_remark, pandas_index, spread, without_clashes
+from textkin.jobs.results import (
+    LinkResult,
+    conflict_remark,
+    count_flagged,
+    pandas_index,
+    spread,
+    without_clashes,
+)
 from textkin.jobs.side import Side
 from textkin.methods.pairing import BLANK
 from textkin.neighbours.hits import Hits
-from textkin.support.arrays import Floats
+from textkin.support.arrays import Floats, Ints
 from textkin.support.notices import counted, note, warn
 
 if TYPE_CHECKING:
@@ -48,18 +55,40 @@ class Member:
     explanation: "Explanation | None" = None
 
 
+def heads_of_rows(comparison: Searchable, threshold: float) -> tuple[Ints, Floats]:
+    """The row that represents each row, and the score against it."""
+    items = comparison.left
+    heads, scores = np.arange(len(items.of_row)), np.ones(len(items.of_row))
+    filled = np.flatnonzero(items.of_row != BLANK)
+    item_heads, item_scores = form_groups(comparison, threshold)
+    heads[filled] = items.first_rows[item_heads[items.of_row[filled]]]
+    scores[filled] = item_scores[items.of_row[filled]]
+    return heads, scores
+
+
+def dedupe_summary(heads: Ints, method: str, threshold: float, flagged: int) -> str:
+    claimed = heads[heads != np.arange(len(heads))]
+    return (
+        f"Found {counted(len(claimed), 'duplicate')} in {counted(len(np.unique(claimed)), 'group')} among "
+        f"{counted(len(heads), 'row')} with {method} at {threshold:g} or more; "
+        f"{len(heads) - len(claimed):,} to keep."
+        + conflict_remark(flagged, "duplicate", " (--strict keeps them apart)")
+    )
+
+
 class DedupeResult(LinkResult[Member]):
     def __init__(
-        self, comparison: Comparison, threshold: float, keep_unique: bool, explain: bool, source: object
+        self,
+        comparison: Comparison,
+        threshold: float,
+        keep_unique: bool,
+        explain: bool,
+        source: object,
+        decided: tuple[Ints, Floats] | None = None,
     ) -> None:
-        side, items = comparison.left_side, comparison.left
+        side = comparison.left_side
         rows = np.arange(len(side))
-        heads, scores = rows.copy(), np.ones(len(side))
-        filled = np.flatnonzero(items.of_row != BLANK)
-        item_heads, item_scores = form_groups(comparison, threshold)
-        heads[filled] = items.first_rows[item_heads[items.of_row[filled]]]
-        scores[filled] = item_scores[items.of_row[filled]]
-
+        heads, scores = decided or heads_of_rows(comparison, threshold)
         copies = np.flatnonzero(heads != rows)
         conflicts = comparison.conflicts(copies, heads[copies])
         fields: dict[str, list[Any]] = {
@@ -83,13 +112,7 @@ class DedupeResult(LinkResult[Member]):
         self._comparison, self.threshold, self.method = comparison, threshold, comparison.method.spec
         if (index := pandas_index(source)) is not None:
             self._index = index[fields["row"]]
-        groups = len(np.unique(heads[copies]))
-        self.summary = (
-            f"Found {counted(len(copies), 'duplicate')} in {counted(groups, 'group')} among "
-            f"{counted(len(side), 'row')} with {self.method} at {threshold:g} or more; "
-            f"{len(side) - len(copies):,} to keep."
-            + conflict_remark(conflicts, "duplicate", " (--strict keeps them apart)")
-        )
+        self.summary = dedupe_summary(heads, self.method, threshold, count_flagged(conflicts))
 
     @property
     def groups(self) -> list[list[str]]:
@@ -152,11 +175,11 @@ def dedupe(
             note(comparison.space.caveat)
         result = DedupeResult(comparison, threshold, keep_unique, explain, table)
         if by_default and not chosen.calibrated:
-            _warn_if_loose(result._accepted.closeness, threshold)
+            warn_if_loose(result._accepted.closeness, threshold)
         return result
 
 
-def _warn_if_loose(scores: Floats, threshold: float) -> None:
+def warn_if_loose(scores: Floats, threshold: float) -> None:
     """True duplicates gather near 1. A pile just above the threshold is mostly chance likeness."""
     inexact, near = int((scores < 1).sum()), round(threshold + (1 - threshold) / 2, 2)
     weak = int((scores < near).sum())

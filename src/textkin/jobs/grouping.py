@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textkin.jobs.comparison import Comparison
-from textkin.neighbours.hits import Hits, as_scores
+from textkin.jobs.comparison import Searchable
+from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.support.arrays import Floats, Ints, sums_at
 from textkin.support.notices import note
 from textkin.support.progress import progress
@@ -18,7 +18,7 @@ _SAMPLE = 200
 _LARGEST_ROUND = 4096
 
 
-def form_groups(comparison: Comparison, threshold: float) -> tuple[Ints, Floats]:
+def form_groups(comparison: Searchable, threshold: float) -> tuple[Ints, Floats]:
     """Each item's representative, and its score against it."""
     items = comparison.left
     heads, best = np.full(len(items), -1), np.zeros(len(items))
@@ -39,7 +39,8 @@ def _pull(ends: Ints, others: Ints, scores: Floats, sizes: Ints) -> Floats:
 
 
 def _strongest_first(strength: Floats) -> Ints:
-    return np.argsort(-np.round(strength, 4), kind="stable")
+    # Rounding to the scores' own decimals comes first, so that the order of the links cannot tip a tie.
+    return np.argsort(-np.round(rounded(strength), 4), kind="stable")
 
 
 def _claim(links: Hits, order: Ints, heads: Ints, best: Floats) -> None:
@@ -50,7 +51,7 @@ def _claim(links: Hits, order: Ints, heads: Ints, best: Floats) -> None:
 
 
 def _links(
-    comparison: Comparison, queries: Ints, documents: Ints, threshold: float, once: bool
+    comparison: Searchable, queries: Ints, documents: Ints, threshold: float, once: bool
 ) -> Iterator[Hits]:
     rows = comparison.left.first_rows
     for hits in comparison.neighbours(queries, documents, None, threshold, earlier_only=once):
@@ -64,7 +65,7 @@ def _links(
         )
 
 
-def _all_links(comparison: Comparison, threshold: float) -> Hits | None:
+def _all_links(comparison: Searchable, threshold: float) -> Hits | None:
     """Every pair at the threshold, once, or None if there are too many to hold."""
     every, once = comparison.left.all, comparison.space.mutual and comparison.method.symmetric
     parts, room = (
@@ -82,7 +83,7 @@ def _all_links(comparison: Comparison, threshold: float) -> Hits | None:
     return Hits(np.maximum(first, second), np.minimum(first, second), scores).distinct()
 
 
-def _claim_in_rounds(comparison: Comparison, threshold: float, heads: Ints, best: Floats) -> None:
+def _claim_in_rounds(comparison: Searchable, threshold: float, heads: Ints, best: Floats) -> None:
     """Search from a few would-be representatives at a time, and only among the items still free."""
     items = comparison.left
     strength = items.sizes.astype(np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 from textkin.files.sources import Source, as_table
 from textkin.files.table import Table
 from textkin.jobs import one_to_one as assignment
-from textkin.jobs.comparison import Comparison
+from textkin.jobs.comparison import Comparison, Searchable
 from textkin.jobs.items import as_row_hits
 from textkin.jobs.options import (
     Columns,
@@ -20,7 +20,7 @@ from textkin.jobs.options import (
     method_for,
     running,
 )
-from textkin.jobs.results import LinkResult, conflict_remark, spread, without_clashes
+from textkin.jobs.results import LinkResult, conflict_remark, count_flagged, spread, without_clashes
 from textkin.jobs.side import Side
 from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.support.arrays import Floats
@@ -57,9 +57,10 @@ class MatchResult(LinkResult[Match]):
         one_to_one: bool,
         explain: bool,
         sources: list[object],
+        decided: tuple[Hits, Floats] | None = None,
     ) -> None:
         self._k, self._one_to_one = k, one_to_one
-        hits, margins = _best_matches(comparison, k, threshold, one_to_one)
+        hits, margins = decided or best_matches(comparison, k, threshold, one_to_one)
         left, right = comparison.left_side, comparison.right_side
         found = np.bincount(hits.queries, minlength=len(left))
         left_rows = np.repeat(np.arange(len(left)), np.maximum(found, 1))
@@ -85,11 +86,7 @@ class MatchResult(LinkResult[Match]):
         self._comparison, self.threshold, self.method = comparison, threshold, comparison.method.spec
         self._accepted = hits._replace(closeness=as_scores(hits.closeness))
         matched = int(np.count_nonzero(found))
-        self.summary = (
-            f"Matched {matched:,} of {counted(len(left), 'left row')} with {self.method} at {threshold:g} or "
-            f"more; {len(left) - matched:,} unmatched."
-            + conflict_remark(conflicts, "pair", " (--strict keeps them apart)")
-        )
+        self.summary = match_summary(matched, len(left), self.method, threshold, count_flagged(conflicts))
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -107,6 +104,22 @@ class MatchResult(LinkResult[Match]):
         ours = self._own("left_id", "right_id", "score", "rank", "margin", "conflict")
         reasons = {name: ours.pop(name) for name in ("explanation", "highlight") if name in ours}
         return without_clashes(ours, theirs) | theirs | reasons
+
+
+def match_summary(matched: int, rows: int, method: str, threshold: float, flagged: int) -> str:
+    return (
+        f"Matched {matched:,} of {counted(rows, 'left row')} with {method} at {threshold:g} or more; "
+        f"{rows - matched:,} unmatched." + conflict_remark(flagged, "pair", " (--strict keeps them apart)")
+    )
+
+
+def checked_k(k: int, one_to_one: bool) -> int:
+    k = checked_count(k, "k")
+    if one_to_one and k > 1:
+        raise TextkinError(
+            "A one-to-one match gives each row one partner, so k must be 1. Leave out one of the two."
+        )
+    return k
 
 
 def match(
@@ -133,28 +146,24 @@ def match(
 
     `exact` forbids the approximate search that a large job with dense vectors otherwise gets.
     """
-    k = checked_count(k, "k")
-    if one_to_one and k > 1:
-        raise TextkinError(
-            "A one-to-one match gives each row one partner, so k must be 1. Leave out one of the two."
-        )
+    k = checked_k(k, one_to_one)
     with running("match", options) as reading:
         chosen = method_for("match", method, options)
         default = chosen.thresholds.one_to_one if one_to_one else chosen.thresholds.match
         threshold = link_threshold(threshold, chosen, default)
         left_side = Side.of(as_table(left, reading, "left"), on, id, block_on)
         right_table = as_table(right, replace(reading, sheet=right_sheet or reading.sheet), "right")
-        right_on = right_on or _same_columns(left_side, right_table, named=on is not None)
+        right_on = right_on or same_columns(left_side, right_table, named=on is not None)
         right_id = right_id or (id if id and right_table.find(id) else None)
         right_side = Side.of(right_table, right_on, right_id, right_block_on or block_on, "--right-")
-        _check_twins(left_side, right_side)
+        check_twins(left_side, right_side)
         comparison = Comparison(chosen, left_side, right_side, strict, exact)
         if comparison.space.caveat:
             note(comparison.space.caveat)
         return MatchResult(comparison, threshold, k, one_to_one, explain, [left, right])
 
 
-def _same_columns(left: Side, right: Table, named: bool) -> list[str] | None:
+def same_columns(left: Side, right: Table, named: bool) -> list[str] | None:
     """The left's text columns if the right has them too; None leaves it to the right's evident column."""
     missing = [name for name in left.on if not right.find(name)]
     if not missing:
@@ -167,7 +176,7 @@ def _same_columns(left: Side, right: Table, named: bool) -> list[str] | None:
     return None
 
 
-def _check_twins(left: Side, right: Side) -> None:
+def check_twins(left: Side, right: Side) -> None:
     for option, ours, theirs in (("on", left.on, right.on), ("block-on", left.block_on, right.block_on)):
         if len(ours) != len(theirs):
             raise TextkinError(
@@ -179,10 +188,10 @@ def _check_twins(left: Side, right: Side) -> None:
         raise TextkinError("Weights belong in --on, and hold for both tables. Remove them from --right-on.")
 
 
-def _best_matches(comparison: Comparison, k: int, threshold: float, one_to_one: bool) -> tuple[Hits, Floats]:
+def best_matches(comparison: Searchable, k: int, threshold: float, one_to_one: bool) -> tuple[Hits, Floats]:
     """Pairs of rows, and each one's margin."""
     left, right = comparison.left, comparison.right
-    k = min(k, len(comparison.right_side))
+    k = min(k, len(right.of_row))
     depth = assignment.CANDIDATES if one_to_one else k + 1
     candidates = Hits.joined(comparison.neighbours(left.all, right.all, depth, threshold))
     ranked = as_row_hits(candidates, left, right, k + 1)

@@ -131,9 +131,12 @@ def without_clashes(ours: dict[str, list[Any]], theirs: Iterable[str]) -> dict[s
     return renamed
 
 
-def conflict_remark(conflicts: Sequence[str], noun: str, remedy: str = "") -> str:
+def count_flagged(conflicts: Sequence[str]) -> int:
+    return len(conflicts) - conflicts.count("")
+
+
+def conflict_remark(flagged: int, noun: str, remedy: str = "") -> str:
     """For the summary: how many rows differ in a number or in negation."""
-    flagged = len(conflicts) - conflicts.count("")
     return f" {counted(flagged, noun)} with a conflict of number or negation{remedy}." if flagged else ""
 
 

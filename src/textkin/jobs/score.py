@@ -8,7 +8,7 @@ from textkin.files.columns import pair_columns
 from textkin.files.sources import Source, as_table
 from textkin.files.table import Table
 from textkin.jobs.options import Columns, MethodSpec, Options, method_for, running
-from textkin.jobs.results import Result, conflict_remark, pandas_index, without_clashes
+from textkin.jobs.results import Result, conflict_remark, count_flagged, pandas_index, without_clashes
 from textkin.methods.pairing import ScoredPairs, score_pairs
 from textkin.methods.tree_source import with_given_trees
 from textkin.support.arrays import Floats
@@ -35,12 +35,14 @@ class ScoreResult(Result[Pair]):
         super().__init__(Pair, {**fields, "conflict": conflicts}, [source])
         self._index = pandas_index(source)
         self._input, self.scores, self.method = table, scored.scores, pairing.method.spec
-        self.summary = (
-            f"Scored {counted(len(table), 'pair')} with {self.method}.{conflict_remark(conflicts, 'pair')}"
-        )
+        self.summary = score_summary(len(table), self.method, count_flagged(conflicts))
 
     def _columns(self) -> dict[str, list[Any]]:
         return self._input.columns | without_clashes(self._own("score", "conflict"), self._input.columns)
+
+
+def score_summary(pairs: int, method: str, flagged: int) -> str:
+    return f"Scored {counted(pairs, 'pair')} with {method}.{conflict_remark(flagged, 'pair')}"
 
 
 def score(

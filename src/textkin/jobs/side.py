@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from textkin.files.columns import column_list, row_ids, text_columns
+from textkin.files.columns import column_list, id_column, row_ids, text_columns
 from textkin.files.table import Table, cell_text
 from textkin.jobs.options import Columns, WeightedColumns
 from textkin.support.errors import TextkinError
@@ -28,10 +28,14 @@ class Side:
         id: str | None,
         block_on: Columns | None = None,
         prefix: str = "--",
+        *,
+        is_sample: bool = False,
     ) -> "Side":
-        """`prefix` is how errors spell this side's options: `--` or `--right-`."""
+        """`prefix` is how errors spell this side's options: `--` or `--right-`. A sample gets no ids."""
         columns = text_columns(table, on, f"{prefix}on")
         blocks = column_list(table, block_on, f"{prefix}block-on") if block_on else []
+        if is_sample:
+            return cls(table, id_column(table, id), [], columns, blocks)
         return cls(table, *row_ids(table, id, f"{prefix}id"), columns, blocks)
 
     def __len__(self) -> int:

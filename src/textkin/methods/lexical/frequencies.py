@@ -73,6 +73,14 @@ class Frequencies:
         seen = seen[np.argsort(counts.hashes[seen])]
         return cls(counts.hashes[seen], document_counts[seen], texts, length / max(texts, 1))
 
+    def plus(self, other: "Frequencies") -> "Frequencies":
+        """As if fitted on the texts of both."""
+        hashes = np.concatenate([self.hashes, other.hashes])
+        hashes, places = np.unique(hashes, return_inverse=True)
+        counts = np.bincount(places, np.concatenate([self.document_counts, other.document_counts]))
+        texts, length = self.texts + other.texts, sum(round(f.texts * f.mean_length) for f in (self, other))
+        return Frequencies(hashes, counts.astype(np.int64), texts, length / max(texts, 1))
+
     def idf(self, hashes: Array, formula: Idf, prior: float) -> Floats:
         """The fitted IDF and the background's, weighted `texts` to `prior`. Unseen counts as seen once."""
         own = formula(max(self.texts, 1), np.append(self.document_counts, 1.0)[look_up(self.hashes, hashes)])

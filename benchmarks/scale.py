@@ -1,0 +1,89 @@
+"""Peak memory under --memory, and two Dask workers against one. Each output must equal the first.
+
+python -m benchmarks.scale memory names 300000 none 1GB 500MB
+python -m benchmarks.scale workers names 200000 2GB
+"""
+
+import filecmp
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import textkin
+from benchmarks import planted
+
+THRESHOLD = 0.8
+METHODS = {"names": "tfidf", "documents": "minhash"}
+
+
+def generated(kind: str, count: int, folder: Path) -> Path:
+    """Made by another process, since a child's peak memory counts from its parent's."""
+    path = folder / f"{kind}.jsonl"
+    subprocess.run([sys.executable, "-m", "benchmarks.planted", kind, str(count), path], check=True)
+    return path
+
+
+def memory(kind: str, count: int, limits: list[str], folder: Path) -> None:
+    kind, _, method = kind.partition(":")
+    table, method = generated(kind, count, folder), method or METHODS[kind]
+    for at, limit in enumerate(limits):
+        output = folder / f"{at}.jsonl"
+        command = ["-m", "textkin", "dedupe", table, "-m", method, "-t", THRESHOLD, "-o", output]
+        command += ["--threads", 1, *([] if limit == "none" else ["--memory", limit])]
+        with subprocess.Popen([sys.executable, *map(str, command)], stderr=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"The job failed with --memory {limit}.")
+        print(
+            f"{count:,} {kind}, {method}, --memory {limit}: peak {usage.ru_maxrss * 1024 / 1e6:.0f} MB, "
+            f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
+            f"same output: {filecmp.cmp(folder / '0.jsonl', output, shallow=False)}",
+            flush=True,
+        )
+    with output.open(encoding="utf-8") as file:
+        groups = [json.loads(line)["group"] for line in file]
+    pairs = getattr(planted, kind)(count).pairs
+    print(f"Planted pairs in one group: {sum(groups[a] == groups[b] for a, b in pairs) / len(pairs):.1%}")
+
+
+def workers(kind: str, count: int, limit: str, folder: Path) -> None:
+    from distributed import Client, LocalCluster
+
+    lines = generated(kind, count, folder).read_text(encoding="utf-8").splitlines(keepends=True)
+    (parts := folder / "parts").mkdir()
+    for at in range(8):
+        part = lines[at * count // 8 : (at + 1) * count // 8]
+        (parts / f"part-{at}.jsonl").write_text("".join(part), encoding="utf-8")
+    (small := folder / "small.jsonl").write_text("".join(lines[:6000]), encoding="utf-8")
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    options, seconds = {"method": METHODS[kind], "threshold": THRESHOLD}, {}
+    for size in (1, 2):
+        with (
+            LocalCluster(n_workers=size, threads_per_worker=1, **loopback) as cluster,
+            Client(cluster) as client,
+        ):
+            scale = textkin.Scale(cluster=client, memory=limit)
+            scale.dedupe(
+                small, folder / "warm.jsonl", **options
+            )  # workers load the code before the clock runs
+            start = time.perf_counter()
+            scale.dedupe(parts, folder / f"{size}.jsonl", **options)
+            seconds[size] = time.perf_counter() - start
+    print(
+        f"{count:,} {kind}, --memory {limit}: one worker {seconds[1]:.1f} s, two {seconds[2]:.1f} s, "
+        f"{seconds[1] / seconds[2]:.2f}x; "
+        f"same output: {filecmp.cmp(folder / '1.jsonl', folder / '2.jsonl', shallow=False)}"
+    )
+
+
+if __name__ == "__main__":
+    what, kind, count, *limits = sys.argv[1:]
+    with tempfile.TemporaryDirectory() as scratch:
+        if what == "memory":
+            memory(kind, int(count), limits, Path(scratch))
+        else:
+            workers(kind, int(count), limits[0], Path(scratch))

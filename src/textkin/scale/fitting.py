@@ -1,0 +1,154 @@
+"""Fit a method once for the whole job, by adding up the counts of its parts, and hand it to the tasks."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textkin.files.atomic import atomic_path
+from textkin.files.model_folder import StoredModel, write_folder
+from textkin.jobs.comparison import Comparison
+from textkin.jobs.side import Side
+from textkin.methods.base import Method
+from textkin.methods.blend import Blend
+from textkin.methods.lexical.bags import BagMethod
+from textkin.methods.lexical.frequencies import Frequencies
+from textkin.methods.pairing import BLANK
+from textkin.methods.registry import load
+from textkin.scale.budget import costs_of, parts_of
+from textkin.scale.store import Store
+from textkin.scale.survey import Normaliser
+from textkin.scale.tasks import Arrays, Runner, digest
+from textkin.support.arrays import Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note
+from textkin.support.progress import progress
+from textkin.text.features import Featuriser
+
+
+class Column(NamedTuple):
+    store: Store
+    name: str
+    hashes: Ints
+    sizes: Ints
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Saved models in the work folder: the method as it was given, or one fit for each column."""
+
+    paths: tuple[Path, ...]
+    #: Tells these models from earlier ones at the same paths, which a worker may still hold.
+    run: str
+
+    @property
+    def method(self) -> Method[Any]:
+        return _loaded(self)[0]
+
+    def comparison(self, left: Side, right: Side | None) -> Comparison:
+        models = _loaded(self)
+        return Comparison(models[0], left, right, False, fitted=models if len(models) > 1 else ())
+
+
+@lru_cache(maxsize=1)
+def _loaded(fitted: Fitted) -> list[Method[Any]]:
+    return [load(path) for path in fitted.paths]
+
+
+def featurisers_of(method: Method[Any]) -> list[Featuriser]:
+    """The features whose counts are all that the method has to learn. Any other method is refused."""
+    if method.fitted:
+        return []
+    if isinstance(method, BagMethod):
+        return [method._featuriser]
+    if isinstance(method, Blend) and type(method)._fit is Blend._fit:
+        return list(dict.fromkeys(f for member in method.members.values() for f in featurisers_of(member)))
+    raise TextkinError(
+        f"{method.name} learns from all of a job's texts at once, which a job in pieces cannot offer. "
+        f"Fit it on a sample and save it (`textkin train {method.name}`), then name the folder in --method."
+    )
+
+
+def method_digest(method: Method[Any]) -> str:
+    """Changes if the method would score differently."""
+
+    def contents(model: StoredModel) -> Iterator[object]:
+        yield model.description
+        yield from model.arrays.values()
+        for part in model.parts.values():
+            yield from contents(part)
+
+    if method.fitted:
+        return digest(*contents(method._stored()))
+    members = method.members.values() if isinstance(method, Blend) else ()
+    return digest(method.spec, sorted(method.word_lists.replacements.items()), *map(method_digest, members))
+
+
+def fitted_on(runner: Runner, method: Method[Any], fields: Sequence[Sequence[Column]], room: int) -> Fitted:
+    """Each field is the columns that share one fit, such as the left and the right table's names."""
+    paths = []
+    for number, columns in enumerate(fields[:1] if method.fitted else fields):
+        paths.append(runner.folder.path / f"model-{number}")
+        if not paths[-1].exists():
+            model = method if method.fitted else _fit(runner, method, number, columns, room)
+            with atomic_path(paths[-1]) as draft:
+                write_folder(model._stored(), draft)
+    return Fitted(tuple(paths), runner.folder.job)
+
+
+def _fit(
+    runner: Runner, method: Method[Any], field: int, columns: Sequence[Column], room: int
+) -> Method[Any]:
+    featurisers = featurisers_of(method)
+    totals = dict.fromkeys(featurisers, Frequencies(np.zeros(0, np.uint64), np.zeros(0, np.int64), 0, 0.0))
+    hashes = np.concatenate([column.hashes for column in columns])
+    is_first = np.zeros(len(hashes), bool)
+    is_first[np.unique(hashes, return_index=True)[1]] = True
+    is_first &= hashes != BLANK
+    calls = []
+    for at, column in enumerate(columns):
+        rows, is_first = np.flatnonzero(is_first[: len(column.hashes)]), is_first[len(column.hashes) :]
+        parts = parts_of(costs_of(column.sizes[rows], 1, True), room, runner.slots)
+        calls += [(field, at, rows[part]) for part in parts]
+    job = [(column.store, column.name) for column in columns], Normaliser.of(method), featurisers
+    with progress("Fitting", len(calls)) as advance:
+        for call, found in zip(calls, runner.map(_count, job, calls), strict=True):
+            for at, featuriser in enumerate(featurisers):
+                part = Frequencies(found[f"h{at}"], found[f"n{at}"], len(call[2]), float(found[f"mean{at}"]))
+                totals[featuriser] = totals[featuriser].plus(part)
+            advance(1)
+    note(f"Fitted {method.spec} on this job's {counted(totals[featurisers[0]].texts, 'distinct text')}.")
+    return _given(method, totals)
+
+
+def _given(method: Method[Any], totals: dict[Featuriser, Frequencies]) -> Method[Any]:
+    if method.fitted:
+        return method
+    twin = copy.copy(method)
+    if isinstance(twin, BagMethod):
+        twin.frequencies = totals[twin._featuriser]
+    elif isinstance(twin, Blend):
+        twin.members = {name: _given(member, totals) for name, member in twin.members.items()}
+    twin.fitted = True
+    return twin
+
+
+def _count(
+    job: tuple[list[tuple[Store, str]], Normaliser, list[Featuriser]], field: int, column: int, rows: Ints
+) -> Arrays:
+    columns, normaliser, featurisers = job
+    store, name = columns[column]
+    texts = normaliser(store.table(rows, [name]).texts(name)).texts
+    result: Arrays = {}
+    for at, featuriser in enumerate(featurisers):
+        part = Frequencies.of(texts.counts(featuriser), len(texts))
+        result |= {
+            f"h{at}": part.hashes,
+            f"n{at}": part.document_counts,
+            f"mean{at}": np.array(part.mean_length),
+        }
+    return result

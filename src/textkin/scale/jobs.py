@@ -1,0 +1,262 @@
+"""score, match and dedupe from files to a file, in bounded memory or on a cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+
+from textkin.files.columns import pair_columns
+from textkin.files.fragments import check_joinable
+from textkin.files.options import ReadOptions
+from textkin.files.streams import local_path
+from textkin.files.write import check_output
+from textkin.jobs.dedupe import dedupe_summary, heads_of_rows, warn_if_loose
+from textkin.jobs.match import best_matches, check_twins, checked_k, match_summary, same_columns
+from textkin.jobs.options import (
+    Columns,
+    MethodSpec,
+    Options,
+    WeightedColumns,
+    link_threshold,
+    method_for,
+    running,
+)
+from textkin.jobs.score import score_summary
+from textkin.jobs.side import Side
+from textkin.methods.base import Method
+from textkin.methods.lexical.bags import LexicalMethod
+from textkin.scale.budget import Budget, costs_of, parse_memory, parts_of
+from textkin.scale.fitting import Column, featurisers_of, fitted_on, method_digest
+from textkin.scale.output import Output, write_groups, write_matches, write_scores
+from textkin.scale.store import Store, files_of, stored
+from textkin.scale.survey import Input, Normaliser, Survey, surveyed
+from textkin.scale.tasks import Runner, WorkFolder, connected, digest
+from textkin.scale.tiles import Job, TiledComparison
+from textkin.support.arrays import Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import announce, note
+
+File: TypeAlias = str | PathLike[str]
+# A cell as a Python object, and again as output, takes several times its bytes on disk.
+_OUTPUT_PER_BYTE, _OUTPUT_PER_ROW = 12, 600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    """Runs `score`, `match` and `dedupe` on files too large for memory. See docs/scale.md.
+
+    Each takes its namesake's options, writes the same table to `output`, and returns the summary.
+    """
+
+    #: The most memory for this process or, on a cluster, for each task.
+    memory: str | int = "2GB"
+    #: A Dask client, or a scheduler's address.
+    cluster: Any = None
+    #: Where to make the work folder. Default: beside the output.
+    work: File | None = None
+    resume: bool = False
+    #: As in `Result.write`.
+    escape: bool = True
+    overwrite_input: bool = False
+
+    def score(
+        self,
+        pairs: File,
+        output: File,
+        *,
+        columns: Columns | None = None,
+        method: MethodSpec | None = None,
+        trees: File | None = None,
+        **options: Unpack[Options],
+    ) -> str:
+        """Score each row's two texts."""
+        with self._running("score", [pairs], output, method, options, (columns, trees)) as run:
+            store = run.stored(pairs, "left")
+            names = pair_columns(store.sample(), columns)
+            given = Input("left", store, None, dict.fromkeys(names, 1.0), [])
+            survey = surveyed(run.runner, given, Normaliser.of(run.method))
+            field = [
+                Column(store, *column, survey.sizes) for column in zip(given.on, survey.texts, strict=True)
+            ]
+            job = run.fit([given], [field])
+            costs = run.costs(survey) + _output_cost(store)
+            trees = trees and local_path(Path(trees)).absolute()
+            calls = [(*span, names, trees) for span in run.spans(costs)]
+            flagged = Output(job, run.output, self.escape).write(run.runner, write_scores, calls)
+            return score_summary(len(store), run.method.spec, flagged)
+
+    def match(
+        self,
+        left: File,
+        right: File,
+        output: File,
+        *,
+        on: WeightedColumns | None = None,
+        right_on: Columns | None = None,
+        id: str | None = None,
+        right_id: str | None = None,
+        block_on: Columns | None = None,
+        right_block_on: Columns | None = None,
+        method: MethodSpec | None = None,
+        threshold: float | None = None,
+        k: int = 1,
+        one_to_one: bool = False,
+        strict: bool = False,
+        explain: bool = False,
+        **options: Unpack[Options],
+    ) -> str:
+        """Find the best `k` right rows for each left row."""
+        k = checked_k(k, one_to_one)
+        own = on, right_on, id, right_id, block_on, right_block_on, threshold, k, one_to_one, strict, explain
+        with self._running("match", [left, right], output, method, options, own) as run:
+            cuts = run.method.thresholds
+            threshold = link_threshold(threshold, run.method, cuts.one_to_one if one_to_one else cuts.match)
+            stores = run.stored(left, "left"), run.stored(right, "right")
+            ours, sample = Side.of(stores[0].sample(), on, id, block_on, is_sample=True), stores[1].sample()
+            right_on = right_on or same_columns(ours, sample, named=on is not None)
+            right_id = right_id or (id if id and sample.find(id) else None)
+            theirs = Side.of(
+                sample, right_on, right_id, right_block_on or block_on, "--right-", is_sample=True
+            )
+            check_twins(ours, theirs)
+            comparison = run.comparison(stores, [ours, theirs], [id, right_id], strict)
+            if comparison.space.caveat:
+                note(f"{comparison.space.caveat} {_SHORTLISTS}")
+            hits, margins = best_matches(comparison, k, threshold, one_to_one)
+
+            costs = comparison.costs[0] + _output_cost(stores[0])
+            np.add.at(
+                costs, hits.queries, comparison.costs[1][hits.documents] + sum(map(_output_cost, stores))
+            )
+            calls = []
+            for span in run.spans(costs):
+                part = slice(*np.searchsorted(hits.queries, span))
+                calls.append((*span, *(column[part] for column in (*hits, margins)), threshold, k))
+            table = Output(comparison.job, run.output, self.escape, explain)
+            flagged = table.write(run.runner, write_matches, calls)
+            matched = len(np.unique(hits.queries))
+            return match_summary(matched, len(stores[0]), run.method.spec, threshold, flagged)
+
+    def dedupe(
+        self,
+        table: File,
+        output: File,
+        *,
+        on: WeightedColumns | None = None,
+        id: str | None = None,
+        block_on: Columns | None = None,
+        method: MethodSpec | None = None,
+        threshold: float | None = None,
+        keep_unique: bool = False,
+        strict: bool = False,
+        explain: bool = False,
+        **options: Unpack[Options],
+    ) -> str:
+        """Group the rows that say the same thing."""
+        own = on, id, block_on, threshold, keep_unique, strict, explain
+        with self._running("dedupe", [table], output, method, options, own) as run:
+            cut = link_threshold(threshold, run.method, run.method.thresholds.dedupe)
+            store = run.stored(table, "left")
+            side = Side.of(store.sample(), on, id, block_on, is_sample=True)
+            comparison = run.comparison([store], [side], [id], strict)
+            if comparison.space.caveat and not comparison.space.mutual:
+                note(f"{comparison.space.caveat} {_SHORTLISTS}")
+            heads, scores = heads_of_rows(comparison, cut)
+
+            is_copy = heads != np.arange(len(heads))
+            if threshold is None and not run.method.calibrated:
+                warn_if_loose(scores[is_copy], cut)
+            costs = comparison.costs[0] + _output_cost(store)
+            spans = run.spans(costs + costs[heads] * is_copy)
+            calls = [(a, b, heads[a:b], scores[a:b], cut, keep_unique) for a, b in spans]
+            groups = Output(comparison.job, run.output, self.escape, explain)
+            return dedupe_summary(heads, run.method.spec, cut, groups.write(run.runner, write_groups, calls))
+
+    @contextmanager
+    def _running(
+        self,
+        job: str,
+        sources: list[File],
+        output: File,
+        spec: MethodSpec | None,
+        options: Options,
+        arguments: tuple[object, ...],
+    ) -> "Iterator[_Run]":
+        budget = Budget(parse_memory(self.memory), is_local=self.cluster is None)
+        budget.for_tasks()
+        files = [file for source in sources for file in files_of(source)]
+        path = local_path(Path(output))
+        check_joinable(path)
+        check_output(path, map(Path, sources), self.overwrite_input)
+        parent = (local_path(Path(self.work)) if self.work else path.parent).absolute()
+        if not parent.is_dir():
+            raise TextkinError(f"There is no folder {self.work} for --work. Create it first.")
+        with running(job, options) as reading, connected(self.cluster) as client:
+            method = method_for(job, spec, options)
+            featurisers_of(method)
+            stamps = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+            what = digest(job, stamps, reading, arguments, self.escape, method_digest(method))
+            folder = WorkFolder(parent / f"{path.name}.textkin-work", what)
+            run = _Run(Runner(folder, client, options.get("threads")), budget, reading, method, path)
+            if client and not client.nthreads():
+                announce("The cluster has no workers yet. Waiting for one.")
+            is_resumed = folder.open(self.resume)
+            try:
+                yield run
+            except TextkinError:
+                if not (is_resumed or run.is_under_way):
+                    folder.remove()
+                raise
+            folder.remove()
+
+
+_SHORTLISTS = "Each part of the table had its own shortlist, so this may find more than a job in memory."
+
+
+def _output_cost(store: Store) -> int:
+    return _OUTPUT_PER_ROW + _OUTPUT_PER_BYTE * store.bytes_per_row
+
+
+@dataclass
+class _Run:
+    """The steps that the jobs share."""
+
+    runner: Runner
+    budget: Budget
+    reading: ReadOptions
+    method: Method[Any]
+    output: Path
+    #: Whether the inputs have passed their checks, so that the work is worth keeping after an error.
+    is_under_way: bool = False
+    room: int = 0
+
+    def stored(self, source: File, label: str) -> Store:
+        return stored(self.runner, source, label, self.reading, self.budget.piece_size)
+
+    def fit(self, inputs: Sequence[Input], fields: Sequence[Sequence[Column]]) -> Job:
+        self.room = self.budget.for_tasks(sum(len(given.store) for given in inputs))
+        self.is_under_way = True
+        return Job(inputs[0], inputs[-1], fitted_on(self.runner, self.method, fields, self.room))
+
+    def costs(self, survey: Survey) -> Ints:
+        return costs_of(survey.sizes, len(survey.texts), isinstance(self.method, LexicalMethod))
+
+    def spans(self, costs: Ints) -> list[tuple[int, int]]:
+        return [(part.start, part.stop) for part in parts_of(costs, self.room // 2, self.runner.slots)]
+
+    def comparison(
+        self, stores: Sequence[Store], samples: Sequence[Side], ids: Sequence[str | None], strict: bool
+    ) -> TiledComparison:
+        inputs, surveys, columns = [], [], []
+        for label, store, side, id in zip(("left", "right"), stores, samples, ids, strict=False):
+            inputs.append(Input(label, store, side.id_column, side.on, side.block_on))
+            surveys.append(
+                survey := surveyed(self.runner, inputs[-1], Normaliser.of(self.method), strict, id)
+            )
+            columns.append([Column(store, *c, survey.sizes) for c in zip(side.on, survey.texts, strict=True)])
+        job = self.fit(inputs, list(zip(*columns, strict=True)))
+        return TiledComparison(self.runner, job, surveys, list(map(self.costs, surveys)), self.room)

@@ -1,0 +1,87 @@
+"""Write a job's table: a task for each run of rows makes the ordinary result of those rows alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textkin.files.fragments import join_fragments, write_fragment
+from textkin.files.table import Table
+from textkin.jobs.dedupe import DedupeResult
+from textkin.jobs.match import MatchResult
+from textkin.jobs.results import Result, count_flagged
+from textkin.jobs.score import score
+from textkin.neighbours.hits import Hits
+from textkin.scale.tasks import Arrays, Runner
+from textkin.scale.tiles import Job
+from textkin.support.arrays import Floats, Ints
+from textkin.support.progress import progress
+
+
+@dataclass(frozen=True)
+class Output:
+    job: Job
+    path: Path
+    escape: bool
+    explain: bool = False
+
+    def fragment(self, first: int, last: int) -> Path:
+        return self.job.left.store.folder / f"output-{first}-{last}"
+
+    def write(self, runner: Runner, task: Callable[..., Arrays], calls: Sequence[tuple[Any, ...]]) -> int:
+        """Each call starts with its first row and its end. Returns the number of rows with a conflict."""
+        totals = np.zeros(2, np.int64)
+        with progress("Writing", len(calls)) as advance:
+            for result in runner.map(task, self, calls):
+                totals += result["counts"]
+                advance(1)
+        join_fragments([self.fragment(*call[:2]) for call in calls], self.path, int(totals[0]))
+        return int(totals[1])
+
+    def _written(self, first: int, last: int, result: Result[Any], rows: Ints | None = None) -> Arrays:
+        table = result._table
+        if rows is not None:
+            kept = rows.tolist()
+            table = Table({name: [cells[row] for row in kept] for name, cells in table.columns.items()})
+        escaped = write_fragment(table, self.fragment(first, last), self.path, first == 0, self.escape)
+        return {"counts": np.array([escaped, count_flagged(result._fields["conflict"])])}
+
+
+def write_scores(output: Output, first: int, last: int, columns: tuple[str, str], trees: Any) -> Arrays:
+    table = output.job.left.store.table(np.arange(first, last))
+    result = score(table, columns=columns, method=output.job.fitted.method, trees=trees)
+    return output._written(first, last, result)
+
+
+def write_groups(
+    output: Output, first: int, last: int, heads: Ints, scores: Floats, threshold: float, keep_unique: bool
+) -> Arrays:
+    """The rows come with their representatives, which are then left out."""
+    own = np.arange(first, last)
+    rows = np.union1d(own, heads)
+    places = np.searchsorted(rows, own)
+    decided = np.arange(len(rows)), np.ones(len(rows))
+    decided[0][places], decided[1][places] = np.searchsorted(rows, heads), scores
+    comparison = output.job.fitted.comparison(output.job.left.side(rows), None)
+    result = DedupeResult(comparison, threshold, False, output.explain, None, decided)
+    return output._written(first, last, result, places[heads == own] if keep_unique else places)
+
+
+def write_matches(
+    output: Output,
+    first: int,
+    last: int,
+    queries: Ints,
+    documents: Ints,
+    closeness: Floats,
+    margins: Floats,
+    threshold: float,
+    k: int,
+) -> Arrays:
+    job, rows = output.job, np.union1d(documents, [0])  # a side needs a row, even if none was matched
+    comparison = job.fitted.comparison(job.left.side(np.arange(first, last)), job.right.side(rows))
+    decided = Hits(queries - first, np.searchsorted(rows, documents), closeness), margins
+    result = MatchResult(comparison, threshold, k, False, output.explain, [], decided)
+    return output._written(first, last, result)

@@ -1,0 +1,214 @@
+"""An input table, copied into the work folder as pieces from which any rows can be fetched.
+
+A piece of a Parquet file is an Arrow file. Any other is a JSON array for each row, then the rows' offsets.
+"""
+
+import json
+import mmap
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textkin.files.atomic import atomic_path
+from textkin.files.grid import no_rows
+from textkin.files.names import distinct
+from textkin.files.options import ReadOptions
+from textkin.files.parquet import column_cells, require_pyarrow
+from textkin.files.pieces import Columns, TextPieces, cannot_stream, is_parquet
+from textkin.files.streams import STDIN, format_suffix, local_path, missing_file
+from textkin.files.table import Table
+from textkin.scale.tasks import Arrays, Runner, as_array, from_array
+from textkin.support.arrays import Ints
+from textkin.support.errors import TextkinError
+from textkin.support.notices import counted, note, warn
+from textkin.support.progress import progress
+from textkin.support.sparse import starts_of
+
+_PART_SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv")
+_ROWS_SAMPLED = 300
+_DECIMAL = "\0decimal"
+
+
+def files_of(source: object) -> list[Path]:
+    """The file, or a folder's parts in the order of their names, with part-2 before part-10."""
+
+    if not isinstance(source, str | os.PathLike):
+        raise TextkinError(f"A large job reads files, not a {type(source).__name__}. Pass a path.")
+    if str(source) == STDIN:
+        raise cannot_stream("The input", "standard input")
+    if not (path := local_path(Path(source))).exists():
+        raise missing_file(Path(source))
+    if not path.is_dir():
+        if not path.is_file():
+            raise cannot_stream(str(source), "a pipe or a device")
+        return [path.absolute()]
+    # Spark and Dask put their own files, such as _SUCCESS, beside the parts.
+    files = [
+        file
+        for file in path.rglob("*")
+        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+    ]
+    if not files or any(format_suffix(file) not in _PART_SUFFIXES for file in files):
+        raise cannot_stream(str(source), "a folder of other than Parquet, JSON Lines or CSV parts")
+    if any("=" in part for file in files for part in file.relative_to(path).parent.parts):
+        warn(f"The key=value names of the folders in {source} are not read as columns.")
+    files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
+    return [file.absolute() for file in files]
+
+
+class Piece(NamedTuple):
+    file: str
+    names: Sequence[str | None]
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    source: str
+    names: list[str]
+    headed: bool
+    pieces: list[Piece]
+    #: The first row of each piece, and then the number of rows.
+    starts: Ints
+    bytes_per_row: int
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def table(self, rows: Ints, names: Sequence[str] | None = None) -> Table:
+        """These rows, in this order."""
+        wanted, places = np.unique(rows, return_inverse=True)
+        columns: dict[str, list[Any]] = {name: [] for name in (self.names if names is None else names)}
+        cuts = np.searchsorted(wanted, self.starts)
+        for at in np.flatnonzero(np.diff(cuts)).tolist():
+            piece, own = self.pieces[at], wanted[cuts[at] : cuts[at + 1]] - self.starts[at]
+            read = _read_arrow if piece.file.endswith(".arrow") else _read_rows
+            positions = {name: piece.names.index(name) for name in columns if name in piece.names}
+            found = read(self.folder / piece.file, own, positions)
+            for name, cells in columns.items():
+                cells += found.get(name) or [None] * len(own)
+        if not np.array_equal(wanted, rows):
+            order = places.tolist()
+            columns = {name: [cells[at] for at in order] for name, cells in columns.items()}
+        return Table(columns, self.source, self.headed)
+
+    def sample(self) -> Table:
+        """The rows that a job in memory looks at to tell which columns hold the texts."""
+        return self.table(np.arange(0, len(self), max(len(self) // _ROWS_SAMPLED, 1)))
+
+
+def stored(runner: Runner, source: Any, label: str, options: ReadOptions, size: int) -> Store:
+    """Each file is cut by a task of its own."""
+    files, folder = files_of(source), runner.folder.path
+    is_folder = local_path(source).is_dir()
+    calls = [(file, str(file if is_folder else source), f"{label}-{at}") for at, file in enumerate(files)]
+    pieces, lengths, headed, total = [], [], True, 0
+    with progress("Reading", len(files)) as advance:
+        for result in runner.map(_cut, (folder, options, size), calls):
+            cut = from_array(result["cut"])
+            pieces += [Piece(file, cut["names"]) for file in cut["files"]]
+            lengths += cut["lengths"]
+            headed, total = headed and cut["headed"], total + cut["bytes"]
+            advance(1)
+    if not pieces:
+        raise no_rows(str(source))
+    if is_folder:
+        note(f"Read the {counted(len(files), 'file')} in {source} as the parts of one table.")
+    names = list(dict.fromkeys(name for piece in pieces for name in piece.names if name is not None))
+    if lacking := [name for name in names if any(name not in piece.names for piece in pieces)]:
+        warn(f"Some parts of {source} have no column {lacking[0]!r}. It is blank in their rows.")
+    starts = starts_of(np.array(lengths))
+    return Store(folder, str(source), names, headed, pieces, starts, total // int(starts[-1]) + 1)
+
+
+def _cut(job: tuple[Path, ReadOptions, int], path: Path, source: str, label: str) -> Arrays:
+    folder, options, size = job
+    cut: dict[str, Any] = {"files": [], "lengths": [], "bytes": 0, "names": [], "headed": True}
+
+    def write(suffix: str, rows: int, *blocks: Any) -> None:
+        cut["files"].append(f"{label}-{len(cut['files'])}.{suffix}")
+        cut["lengths"].append(rows)
+        with atomic_path(folder / cut["files"][-1]) as draft, draft.open("wb") as file:
+            cut["bytes"] += sum(map(file.write, blocks))
+
+    try:
+        if is_parquet(path):
+            for names, rows, data in _arrow_pieces(path, source, size):
+                cut["names"] = cut["names"] or distinct(names, source)
+                write("arrow", rows, data)
+        else:
+            pieces = TextPieces(path, source, options, size)
+            for columns in pieces:
+                write("rows", len(columns[0]), *_as_rows(columns))
+            cut |= {"names": pieces.names, "headed": pieces.headed}
+    except OSError as error:
+        raise TextkinError(
+            f"Cannot read {source}: {error.strerror or error}. Check that it is a file that you, and any "
+            "workers, may read at that path."
+        ) from error
+    return {"cut": as_array(cut)}
+
+
+def _as_rows(columns: Columns) -> tuple[bytes, bytes]:
+    """The rows, each ending in a comma and a line feed; then where each starts, and how many there are."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=lambda exact: {_DECIMAL: str(exact)}).encode
+    if all(set(map(type, cells)) == {str} for cells in columns):  # several times faster
+        cells = (map(json.encoder.encode_basestring, cells) for cells in columns)
+        text = "[" + "],\n[".join(map(",".join, zip(*cells, strict=True))) + "],\n"
+    else:
+        text = ",\n".join(map(encode, zip(*columns, strict=True))) + ",\n"
+    data = text.encode("utf-8", "surrogatepass")
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+    return data, np.concatenate([[0], ends, [len(ends)]]).astype("<i8").tobytes()
+
+
+def _read_rows(path: Path, rows: Ints, positions: dict[str, int]) -> dict[str, list[Any]]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        count = int.from_bytes(data[-8:], "little")
+        starts = np.frombuffer(data[-8 * (count + 2) : -8], "<i8")
+        breaks = np.flatnonzero(np.diff(rows) > 1)
+        firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
+        text = b"".join(
+            map(data.__getitem__, map(slice, starts[firsts].tolist(), starts[lasts + 1].tolist()))
+        )
+    records = json.loads(
+        b"[" + text[:-2] + b"]",
+        object_hook=lambda value: Decimal(value[_DECIMAL]) if _DECIMAL in value else value,
+    )
+    return {name: [row[at] for row in records] for name, at in positions.items() if at < len(records[0])}
+
+
+def _arrow_pieces(path: Path, source: str, size: int) -> Iterator[tuple[list[str], int, Any]]:
+    arrow, parquet = require_pyarrow()
+    try:
+        file = parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+        held, held_bytes, left = [], 0, file.metadata.num_rows
+        # The file's own sizes are those of encoded columns, so small batches are gathered and measured.
+        for batch in file.iter_batches(batch_size=256, use_threads=False):
+            held.append(batch)
+            held_bytes, left = held_bytes + batch.nbytes, left - len(batch)
+            if held_bytes >= size or not left:
+                table, sink = arrow.Table.from_batches(held).combine_chunks(), arrow.BufferOutputStream()
+                with arrow.ipc.new_file(sink, table.schema) as writer:
+                    writer.write_table(table)
+                yield table.column_names, len(table), sink.getvalue()
+                held, held_bytes = [], 0
+    except (arrow.ArrowException, ValueError) as error:
+        raise TextkinError(f"{source} is not a sound Parquet file ({error}). Export it again.") from error
+
+
+def _read_arrow(path: Path, rows: Ints, positions: dict[str, int]) -> dict[str, list[Any]]:
+    arrow, _ = require_pyarrow()
+    with arrow.memory_map(str(path)) as data:
+        table = arrow.ipc.open_file(data).read_all()
+        # Built from its bytes, because `arrow.array` would import pandas.
+        at = arrow.Array.from_buffers(
+            arrow.int64(), len(rows), [None, arrow.py_buffer(rows.astype(np.int64))]
+        )
+        return {name: column_cells(table.column(place).take(at), arrow) for name, place in positions.items()}

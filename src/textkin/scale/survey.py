@@ -1,0 +1,113 @@
+"""One pass over a table that leaves a few numbers for each row: hashes of its texts, block and id."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from textkin.files.columns import row_ids
+from textkin.jobs.side import Side
+from textkin.methods.base import Method
+from textkin.methods.pairing import BLANK, Prepared, prepare_texts
+from textkin.scale.store import Store
+from textkin.scale.tasks import Arrays, Runner
+from textkin.support.arrays import Ints
+from textkin.support.progress import progress
+from textkin.text.conflicts import signatures_of
+from textkin.text.word_lists import WordLists
+
+
+class Normaliser(NamedTuple):
+    """All that `prepare_texts` reads of a method. It can go to a worker before the method is fitted."""
+
+    word_lists: WordLists
+    reads_original: bool
+
+    @classmethod
+    def of(cls, method: Method[Any]) -> "Normaliser":
+        return cls(method.word_lists, method.reads_original)
+
+    def __call__(self, texts: Sequence[str]) -> Prepared:
+        return prepare_texts(cast(Method[Any], self), texts, None)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A stored table and the columns that a job uses."""
+
+    label: str
+    store: Store
+    id_column: str | None
+    on: dict[str, float]
+    block_on: list[str]
+
+    def side(self, rows: Ints) -> Side:
+        """These rows with all their cells, and the ids that they have in the whole table."""
+        table = self.store.table(rows)
+        ids = table.texts(self.id_column) if self.id_column else list(map(str, (rows + 1).tolist()))
+        return Side(table, self.id_column, ids, self.on, [])
+
+
+class Survey(NamedTuple):
+    #: For each text column, a hash of each row's normalised text, or BLANK.
+    texts: list[Ints]
+    blocks: Ints
+    #: The bytes in each row's texts.
+    sizes: Ints
+
+
+def surveyed(
+    runner: Runner, given: Input, normaliser: Normaliser, strict: bool = False, id: str | None = None
+) -> Survey:
+    """`id` is the column as the user named it, for the error on a repeated id."""
+    calls = [(given.label, *span) for span in pairwise(given.store.starts.tolist())]
+    parts = []
+    with progress("Normalising", len(calls)) as advance:
+        for result in runner.map(_survey, (given, normaliser, strict), calls):
+            parts.append(result)
+            advance(1)
+
+    def joined(name: str) -> Ints:
+        return np.concatenate([part.pop(name) for part in parts], axis=-1)
+
+    if given.id_column:
+        _check_ids(given, joined("ids"), id)
+    return Survey(list(joined("texts")), joined("blocks"), joined("sizes"))
+
+
+def _check_ids(given: Input, hashes: Ints, id: str | None) -> None:
+    is_repeat = np.ones(len(hashes), bool)
+    is_repeat[np.unique(hashes, return_index=True)[1]] = False
+    for row in np.flatnonzero(is_repeat | (hashes == BLANK)):
+        rows = np.flatnonzero(hashes[: row + 1] == hashes[row])
+        option = "--right-id" if given.label == "right" else "--id"
+        row_ids(given.store.table(rows), id, option, (rows + 1).tolist())
+
+
+def _hashes(texts: Iterable[str]) -> Ints:
+    digests = [blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts]
+    return np.frombuffer(b"".join(digests), "<i8")
+
+
+def _survey(job: tuple[Input, Normaliser, bool], label: str, first: int, last: int) -> Arrays:
+    given, normaliser, strict = job
+    names = [*given.on, *given.block_on, *filter(None, [given.id_column])]
+    table = given.store.table(np.arange(first, last), names)
+    labels: list[Sequence[Any]] = [[text.strip() for text in table.texts(name)] for name in given.block_on]
+    texts, sizes = [], np.zeros(len(table), np.int32)
+    for name in given.on:
+        cells = table.texts(name)
+        prepared = normaliser(cells)
+        texts.append(np.append(_hashes(prepared.texts.originals), BLANK)[prepared.left])
+        sizes += np.array([len(cell.encode("utf-8", "surrogatepass")) for cell in cells], np.int32)
+        if strict:
+            labels.append([(sorted(s.numbers), s.negated) for s in signatures_of(prepared.left_keys)])
+    blocks = _hashes(map(ascii, zip(*labels, strict=True))) if labels else np.zeros(len(table), np.int8)
+    result = {"texts": np.stack(texts), "blocks": blocks, "sizes": sizes}
+    if given.id_column:
+        ids = table.texts(given.id_column)
+        result["ids"] = np.where([bool(text.strip()) for text in ids], _hashes(ids), BLANK)
+    return result

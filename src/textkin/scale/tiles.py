@@ -1,0 +1,166 @@
+"""A comparison whose texts are on disk.
+
+A search cuts its queries and its documents into parts, and each pair of parts, a tile, is one task that makes
+an ordinary `Comparison` of them. Parts are in block order, so a tile whose parts share no block is skipped.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from textkin.files.table import Table
+from textkin.jobs.comparison import records_of
+from textkin.jobs.items import Items, renumbered
+from textkin.jobs.side import Side
+from textkin.methods.base import Method
+from textkin.neighbours.hits import Hits
+from textkin.scale.budget import parts_of
+from textkin.scale.fitting import Fitted
+from textkin.scale.survey import Input, Survey
+from textkin.scale.tasks import Arrays, Runner
+from textkin.support.arrays import Floats, Ints
+from textkin.support.progress import progress
+
+#: A tile with more hits than this gives up, and is asked again a few queries at a time.
+_MOST_HITS = 2_000_000
+_SPLIT = 4
+_ROWS_WORTH_SHARING = 5000
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a task needs besides its rows."""
+
+    left: Input
+    right: Input
+    fitted: Fitted
+
+
+class TiledComparison:
+    """A `Searchable`. With one survey, the left table is compared with itself."""
+
+    def __init__(
+        self, runner: Runner, job: Job, surveys: Sequence[Survey], costs: Sequence[Ints], room: int
+    ) -> None:
+        self.runner, self.job, self.costs, self.room = runner, job, costs, room
+        self.method: Method[Any] = job.fitted.method
+        #: Only for what it says of the method, such as whether it is mutual.
+        self.space = job.fitted.comparison(_side([["text"]] * len(job.left.on), job.left), None).space
+        columns = zip(*(survey.texts for survey in surveys), strict=True)
+        records = records_of([renumbered(np.concatenate(c)) for c in columns], list(job.left.on.values()))
+        blocks = np.unique(np.concatenate([survey.blocks for survey in surveys]), return_inverse=True)[1]
+        rows = len(job.left.store)
+        self.left = Items.of(records[:rows], blocks[:rows])
+        self.right = self.left if len(surveys) == 1 else Items.of(records[rows:], blocks[rows:])
+
+    def _parts(self, items: Items, chosen: Ints, costs: Ints) -> list[Ints]:
+        """A cluster gets enough parts to keep every worker busy."""
+        chosen = chosen[np.argsort(items.blocks[chosen], kind="stable")]
+        is_shared = self.runner.client and len(chosen) > _ROWS_WORTH_SHARING
+        at_least = math.ceil(math.sqrt(2 * self.runner.slots)) if is_shared else 1
+        return [chosen[part] for part in parts_of(costs[items.first_rows[chosen]], self.room // 2, at_least)]
+
+    def neighbours(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, *, earlier_only: bool = False
+    ) -> Iterator[Hits]:
+        asking = self._parts(self.left, queries, self.costs[0])
+        searched = asking if earlier_only else self._parts(self.right, documents, self.costs[-1])
+        tiles = [
+            (ours, theirs)
+            for at, ours in enumerate(asking)
+            for theirs in (searched[: at + 1] if earlier_only else searched)
+            if self.left.blocks[ours[0]] <= self.right.blocks[theirs[-1]]
+            and self.right.blocks[theirs[0]] <= self.left.blocks[ours[-1]]
+        ]
+        if earlier_only:  # a part against itself is half the work, and small tasks are best left for last
+            tiles.sort(key=lambda tile: tile[0] is tile[1])
+        with progress("Comparing", len(tiles)) as advance:
+            found = zip(tiles, self._search(tiles, k, threshold, earlier_only), strict=True)
+            for _, of_part in groupby(found, key=lambda tile: tile[0][0][0]):
+                best = Hits.joined([])
+                for _, batches in of_part:
+                    for hits in batches:
+                        if k is None:
+                            yield hits
+                        else:
+                            best = Hits.joined([best, hits]).best(k)
+                    advance(1)
+                if best.size:
+                    yield best
+
+    def _search(
+        self, tiles: Sequence[tuple[Ints, Ints]], k: int | None, threshold: float, earlier_only: bool
+    ) -> Iterator[Iterator[Hits]]:
+        """For each tile, its hits in batches."""
+
+        def call(ours: Ints, theirs: Ints) -> tuple[object, ...]:
+            left = self.left.first_rows[ours], self.left.blocks[ours]
+            right = self.right.first_rows[theirs], self.right.blocks[theirs]
+            return k, threshold, *left, *(() if earlier_only and ours is theirs else right)
+
+        def batches(tile: tuple[Ints, Ints], result: Arrays) -> Iterator[Hits]:
+            if result:
+                hits = Hits(**result).renumbered(*tile)
+                yield hits.where(hits.documents < hits.queries) if earlier_only else hits
+                return
+            smaller = [(ours, tile[1]) for ours in np.array_split(tile[0], _SPLIT) if len(ours)]
+            for found in self._search(smaller, k, threshold, earlier_only):
+                yield from found
+
+        return map(batches, tiles, self.runner.map(_search_tile, self.job, (call(*tile) for tile in tiles)))
+
+    def scores(self, left_rows: Ints, right_rows: Ints) -> Floats:
+        """For pairs of rows of the left table."""
+        parts = parts_of(self.costs[0][left_rows] + self.costs[0][right_rows], self.room)
+        calls = [(left_rows[part], right_rows[part]) for part in parts]
+        found = self.runner.map(_score_pairs, self.job, calls)
+        return np.concatenate([np.zeros(0), *(result["scores"] for result in found)])
+
+
+def _side(columns: Sequence[list[Any]], given: Input, blocks: Ints | None = None) -> Side:
+    """The compared columns alone, renamed so that none can clash with the column of blocks."""
+    on = {str(at): weight for at, weight in enumerate(given.on.values())}
+    table = Table(dict(zip(on, columns, strict=True)))
+    if blocks is None:
+        return Side(table, None, [], on, [])
+    table.columns["block"] = list(map(str, blocks.tolist()))
+    return Side(table, None, [], on, ["block"])
+
+
+def _fetched(given: Input, rows: Ints, blocks: Ints | None = None) -> Side:
+    return _side(list(given.store.table(rows, list(given.on)).columns.values()), given, blocks)
+
+
+def _search_tile(
+    job: Job,
+    k: int | None,
+    threshold: float,
+    rows: Ints,
+    blocks: Ints,
+    other_rows: Ints | None = None,
+    other_blocks: Ints | None = None,
+) -> Arrays:
+    """Each row is a distinct item, so items are places in `rows`. Nothing is returned for too many hits."""
+    is_blocked = blocks.any() or (other_blocks is not None and other_blocks.any())
+    right = (
+        None if other_rows is None else _fetched(job.right, other_rows, other_blocks if is_blocked else None)
+    )
+    comparison = job.fitted.comparison(_fetched(job.left, rows, blocks if is_blocked else None), right)
+    everything = comparison.left.all, comparison.right.all
+    parts, room = [], _MOST_HITS
+    for hits in comparison.neighbours(*everything, k, threshold, earlier_only=right is None):
+        parts.append(hits)
+        room -= hits.size
+        if room < 0 and len(rows) > 1:
+            return {}
+    return Hits.joined(parts)._asdict()
+
+
+def _score_pairs(job: Job, left_rows: Ints, right_rows: Ints) -> Arrays:
+    rows, places = np.unique(np.concatenate([left_rows, right_rows]), return_inverse=True)
+    comparison = job.fitted.comparison(_fetched(job.left, rows), None)
+    return {"scores": comparison.scores(places[: len(left_rows)], places[len(left_rows) :])}

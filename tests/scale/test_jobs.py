@@ -1,0 +1,177 @@
+"""A job in pieces writes what the job in memory writes."""
+
+import datetime
+import json
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import textkin
+from textkin import Scale, TextkinError
+from textkin.jobs import grouping
+from textkin.scale import tiles
+from textkin.scale.budget import parse_memory
+
+OPTIONS = [
+    {"on": "name"},
+    {"on": "name:2,city", "threshold": 0.5},
+    {"on": "name", "block_on": "city", "strict": True, "threshold": 0.3},
+    {"on": "name,city", "strict": True, "method": "ngram", "threshold": 0.5},
+    {"method": "bm25", "threshold": 0.5},
+    {"method": "static", "stopwords": ["global"], "block_on": "note"},
+]
+
+
+@pytest.mark.parametrize(
+    "options", [*OPTIONS, {"keep_unique": True}, {"explain": True}, {"method": "hybrid"}], ids=str
+)
+def test_dedupe(same, tables, options):
+    assert len(same("dedupe", tables[:1], **options).groups) > 3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [*OPTIONS, {"k": 4, "explain": True}, {"one_to_one": True}, {"one_to_one": True, "on": "city"}],
+    ids=str,
+)
+def test_match(same, tables, options):
+    assert len(same("match", tables, **options).pairs) > 10
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".jsonl", ".csv.gz"])
+def test_score(same, tables, suffix):
+    assert same("score", tables[:1], suffix=suffix, columns="name,city").scores.any()
+
+
+def test_a_fitted_method_is_used_as_it_is(same, tables):
+    same("dedupe", tables[:1], method=textkin.load("tfidf").fit(["acme foods", "acme steel", "acme bay"]))
+
+
+def test_nothing_matches_or_everything_is_blank(same, tables, tmp_path):
+    (blank := tmp_path / "blank.csv").write_text("id,name\n1,\n2,!\n", encoding="utf-8")
+    assert not same("match", [tables[0], blank]).pairs
+    assert not same("match", [blank, tables[0]]).pairs
+    assert not same("dedupe", [blank]).groups
+
+
+def test_crowded_tiles_and_too_many_links(same, tables, monkeypatch, caplog):
+    monkeypatch.setattr(tiles, "_MOST_HITS", 250)
+    same("dedupe", tables[:1], threshold=0.2)
+    same("match", tables, threshold=0.1, k=6)
+    monkeypatch.setattr(tiles, "_MOST_HITS", 10**6)
+    monkeypatch.setattr(grouping, "_LINKS", 1000)
+    monkeypatch.setattr(grouping, "_LINKS_PER_ITEM", 0)
+    caplog.set_level("INFO", "textkin")
+    same("dedupe", tables[:1], threshold=0.2)
+    assert caplog.text.count("a sample decided") == 2
+
+
+def test_parquet_keeps_its_types(small_parts, tmp_path):
+    rows = range(700)
+    table = pa.table(
+        {
+            "id": rows,
+            "name": pa.array([f"acme {row % 40} foods" for row in rows]).dictionary_encode(),
+            "day": [None if row < 400 else datetime.date(2024, 1, 1 + row % 28) for row in rows],
+            "price": [Decimal(row) / 4 for row in rows],
+        }
+    )
+    pq.write_table(table, tmp_path / "whole.parquet")
+    (parts := tmp_path / "parts").mkdir()
+    (parts / "_SUCCESS").touch()
+    for number, first, count in ((2, 0, 300), (10, 300, 400), (11, 0, 0)):
+        pq.write_table(table.slice(first, count), parts / f"part-{number}.parquet")
+    textkin.dedupe(tmp_path / "whole.parquet", on="name").write(tmp_path / "expected.parquet")
+    Scale().dedupe(parts, tmp_path / "found.parquet", on="name")
+    assert pq.read_table(tmp_path / "found.parquet").equals(pq.read_table(tmp_path / "expected.parquet"))
+
+
+def test_json_lines_keep_their_values_and_late_columns(same, tmp_path):
+    lines = [json.dumps({"text": f"acme {row % 9}", "tags": [row, {"a": None}]}) for row in range(120)]
+    lines.append('{"text": "acme 3", "late": 0.12345678901234567890123, "tags": "none"}')
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    same("dedupe", [path], suffix=".jsonl")
+    Scale().dedupe(path, tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["tags"].to_pylist()[-2:] == ['[119, {"a": null}]', "none"]
+
+
+def test_a_stopped_job_resumes_without_repeating_its_tasks(same, tables, tmp_path, monkeypatch):
+    searched, search, stop_after = [], tiles._search_tile, 2
+
+    def counting(job, *arguments):
+        if len(searched) == stop_after:
+            raise KeyboardInterrupt
+        searched.append(repr(arguments))
+        return search(job, *arguments)
+
+    monkeypatch.setattr(tiles, "_search_tile", counting)
+    with pytest.raises(KeyboardInterrupt):
+        Scale().dedupe(tables[0], tmp_path / "found.csv")
+    assert not (tmp_path / "found.csv").exists()
+    with pytest.raises(TextkinError, match="Pass --resume"):
+        Scale().dedupe(tables[0], tmp_path / "found.csv")
+    for change in ({"threshold": 0.9}, {"method": "ngram"}, {"stopwords": ["acme"]}):
+        with pytest.raises(TextkinError, match="other inputs or options"):
+            Scale(resume=True).dedupe(tables[0], tmp_path / "found.csv", **change)
+    stop_after = None
+    same("dedupe", tables[:1], Scale(resume=True))
+    assert len(set(searched)) == len(searched) > 2
+
+
+@pytest.mark.parametrize(("last", "message"), [("7", "rows 8 and 301"), (" ", "Row 301 of .* has no id")])
+def test_ids_are_checked_across_pieces(small_parts, tmp_path, last, message):
+    rows = "".join(f"{row},acme foods\n" for row in [*range(300), last])
+    (path := tmp_path / "rows.csv").write_text(f"id,name\n{rows}", encoding="utf-8")
+    with pytest.raises(TextkinError, match=message):
+        Scale().dedupe(path, tmp_path / "out.csv")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_what_cannot_be_offered_is_refused(tables, tmp_path):
+    textkin.dedupe(["a b", "c d"]).write(tmp_path / "book.xlsx")
+    textkin.dedupe(["a b", "c d"]).write(tmp_path / "array.json")
+    for scale, source, output, options, message in [
+        (Scale(), tables[0], "out.csv", {"method": "lsa"}, "Fit it on a sample"),
+        (Scale(), tables[0], "out.xlsx", {}, "cannot be written a piece at a time"),
+        (Scale(), tables[0], tables[0], {}, "also an input"),
+        (Scale(), tmp_path / "book.xlsx", "out.csv", {}, "a workbook"),
+        (Scale(), tmp_path / "array.json", "out.csv", {}, "one object a line"),
+        (Scale(), tmp_path, "out.csv", {}, "a folder of other than"),
+        (Scale(), "-", "out.csv", {}, "standard input"),
+        (Scale(), ["a", "b"], "out.csv", {}, "Pass a path"),
+        (Scale(memory="10MB"), tables[0], "out.csv", {}, "Give at least"),
+        (Scale(memory="2"), tables[0], "out.csv", {}, "with its unit"),
+        (Scale(cluster=3), tables[0], "out.csv", {}, "a Dask client or an address"),
+        (Scale(work=tmp_path / "absent"), tables[0], "out.csv", {}, "no folder"),
+    ]:
+        with pytest.raises(TextkinError, match=message):
+            scale.dedupe(source, tmp_path / output, **options)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_sizes():
+    assert list(map(parse_memory, ["2GB", "500 mb", "1.5GiB", "2g"])) == [2e9, 5e8, 1.5 * 2**30, 2e9]
+
+
+def test_the_commands_pass_on_their_options(tables, tmp_path):
+    from typer.testing import CliRunner
+
+    from textkin.cli.app import app
+
+    def run(*arguments):
+        return CliRunner().invoke(app, list(map(str, arguments)))
+
+    small, large = tmp_path / "small.csv", tmp_path / "large.csv"
+    for job in (
+        ["dedupe", tables[0], "--keep-unique", "--no-escape"],
+        ["match", *tables, "-k", 2, "--strict"],
+        ["score", tables[0], "--columns", "name,note", "-m", "tfidf"],
+    ):
+        assert run(*job, "-o", small).exit_code == run(*job, "-o", large, "--memory", "1GB").exit_code == 0
+        assert small.read_bytes() == large.read_bytes()
+    assert "Name it with -o" in str(run("dedupe", tables[0], "--memory", "1GB").exception)
+    assert "Add one of those" in str(run("dedupe", tables[0], "--resume").exception)
+    refused = run("dedupe", tables[0], "--memory", "1GB", "-o", large, "--report", tmp_path / "page.html")
+    assert "--report needs" in str(refused.exception)
