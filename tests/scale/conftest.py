@@ -8,7 +8,7 @@ import textkin
 from textkin.scale import budget, tasks
 from textkin.scale.budget import Budget
 
-WORDS = "acme blue bay north star not 2 35 global foods 蓝湾 藍灣 电子 科技 steel trading".split()
+WORDS = "acme blue bay north star not 2 35 global foods 蓝湾 藍灣 电子 科技 steel trading".split()  # noqa: SIM905
 
 
 def rows_of(count, seed):
