@@ -1,5 +1,8 @@
 """Every search returns exactly what comparing all pairs of dense rows returns."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -150,3 +153,21 @@ def test_groups_equal_a_naive_claim(seed, size):
             chosen.append(item)
     expected = [item if item in chosen else max(chosen, key=scores[item].__getitem__) for item in range(size)]
     assert heads.tolist() == expected
+
+
+def test_a_search_frees_its_index_without_the_collector():
+    finders = []
+
+    class Watched(DenseSpace):
+        def finder(self, documents, threshold):
+            find = super().finder(documents, threshold)
+            finders.append(weakref.ref(find))
+            return find
+
+    vectors, every = np.eye(3, dtype=np.float32), np.arange(3)
+    gc.disable()
+    try:
+        assert len(list(Watched(vectors, vectors, Metric("cosine")).neighbours(every, every, 1, 0.5))) == 1
+        assert finders[0]() is None
+    finally:
+        gc.enable()

@@ -145,20 +145,26 @@ class Space(ABC):
             hits = hits.where(wanted & (hits.documents < hits.queries) if earlier_only else wanted)
             return first, last, hits if k is None else hits.best(k)
 
-        def settled(first: int, last: int, hits: Hits | None) -> Iterator[tuple[int, Hits]]:
+        def settled(result: tuple[int, int, Hits | None]) -> Iterator[tuple[int, Hits]]:
+            # Not recursive: a closure that names itself would keep the finder's index until a collection.
             nonlocal size
-            if hits is not None:
-                yield last - first, hits
-                return
-            middle = (first + last) // 2
-            size = max(min(size, middle - first), 1)
-            yield from settled(*search((first, middle)))
-            yield from settled(*search((middle, last)))
+            halves: list[tuple[int, int]] = []
+            while True:
+                first, last, hits = result
+                if hits is None:
+                    middle = (first + last) // 2
+                    size = max(min(size, middle - first), 1)
+                    halves += [(middle, last), (first, middle)]
+                else:
+                    yield last - first, hits
+                if not halves:
+                    return
+                result = search(halves.pop())
 
         in_chunks = len(queries) > size
         with one_blas_thread() if in_chunks else nullcontext():
             for result in in_parallel(search, chunks() if in_chunks else list(chunks())):
-                yield from settled(*result)
+                yield from settled(result)
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

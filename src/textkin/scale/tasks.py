@@ -112,7 +112,7 @@ def _perform(folder: WorkFolder, name: str, task: Callable[[], Arrays], threads:
         start = time.monotonic()
         Context().run(run)  # a context of its own keeps the task's progress bars off the job's
         if time.monotonic() - start > _SECONDS_WORTH_COLLECTING:
-            gc.collect()  # a search leaves cycles that hold its whole index
+            gc.collect()  # the command line collects rarely, and one cycle can hold a whole index
 
 
 class Runner:
