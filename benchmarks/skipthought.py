@@ -25,7 +25,7 @@ from textkin.text.tokens import keys_of
 
 AUTHORS = {"dev": {"Bennet", "Ford", "Ward"}, "test": {"Burnett", "Conrad", "Doyle", "Gissing", "Woolf"}}
 RECIPES = {
-    "trained": "skipthought:sentences=320000",
+    "trained": "skipthought:sentences=800000",
     # No weight moves. It reads a few sentences only to measure the states' means and spreads.
     "untrained": "skipthought:rate=1e-12,sentences=4800",
 }
