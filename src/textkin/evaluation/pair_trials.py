@@ -97,20 +97,25 @@ def answerable(task: AnswerSelection) -> Flags:
     return np.bincount(task.questions, task.truth) > 0
 
 
+def answer_figures(closeness: Floats, questions: Ints, labels: Floats, seed: int) -> Floats:
+    """Average precision and reciprocal rank, in a row for each question that has a right answer."""
+    # Right answers tend to be listed first, so breaking ties by row would reward a method that ties.
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), -closeness, questions))
+    results = []
+    for rows in np.split(order, np.cumsum(np.bincount(questions))[:-1]):
+        ranked = rows.tolist()
+        grades = dict(zip(ranked, labels[rows].tolist(), strict=True))
+        results.append([metrics.average_precision(ranked, grades), metrics.reciprocal_rank(ranked, grades)])
+    return np.array(results)[np.bincount(questions, labels > 0) > 0]
+
+
 def answers_trial(task: AnswerSelection, method: Method[Any], plan: Plan) -> Trial:
     def work() -> Floats:
         pairing = Pairing(method, task.a, task.b, searching=True)
         return pairing.closeness(pairing.left, pairing.right)
 
     closeness, speed = timed(work, 2 * len(task))
-    # Right answers tend to be listed first, so breaking ties by row would reward a method that ties.
-    order = np.lexsort((np.random.default_rng(plan.seed).random(len(task)), -closeness, task.questions))
-    results = []
-    for rows in np.split(order, np.cumsum(np.bincount(task.questions))[:-1]):
-        ranked = rows.tolist()
-        grades = dict(zip(ranked, task.labels[rows].tolist(), strict=True))
-        results.append([metrics.average_precision(ranked, grades), metrics.reciprocal_rank(ranked, grades)])
-    by_question = np.array(results)[answerable(task)]
+    by_question = answer_figures(closeness, task.questions, task.labels, plan.seed)
 
     def figures(sample: Ints) -> dict[str, float]:
         return dict(zip(("map", "mrr"), by_question[sample].mean(axis=0).tolist(), strict=True))

@@ -106,14 +106,18 @@ def damaged(path: Path, cause: object) -> TextkinError:
     )
 
 
+def check_format(model: str, found: int, newest: int) -> None:
+    """Refuse what a later release wrote. `model` opens the message."""
+    if found > newest:
+        raise TextkinError(
+            f"{model} has format {found}, and this textkin reads up to format {newest}. Upgrade textkin."
+        )
+
+
 def _read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        if manifest["format"] > FORMAT:
-            raise TextkinError(
-                f"The model {folder} has format {manifest['format']}, and this textkin reads up to format "
-                f"{FORMAT}. Upgrade textkin."
-            )
+        check_format(f"The model {folder}", manifest["format"], FORMAT)
         if not all(
             map(
                 _PLAIN_NAME.fullmatch, [*manifest["arrays"], *manifest["parts"], *manifest.get("folders", [])]

@@ -68,12 +68,6 @@ class Examples:
         rows = None if self.rows is None else self.rows[places]
         return replace(self, a=a, b=b, labels=self.labels[places], rows=rows)
 
-    def positives(self) -> "Examples":
-        """The true pairs alone, for a model that finds its own negatives."""
-        if not self.truth.any():
-            raise TextkinError(f"No pair of {self.name} is labelled as the same. Add some that are.")
-        return replace(self.take(np.flatnonzero(self.truth)), documents=self.corpus)
-
     def with_negatives(self, random: np.random.Generator, each: int = 1) -> "Examples":
         """For a model that needs both classes: clicks gain `each` random unclicked documents a pair."""
         if self.kind != "clicks":

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from textkin.files.model_folder import check_format
 from textkin.methods.base import Method, Role, State, Thresholds
 from textkin.methods.blend import BlendSpace
 from textkin.methods.calibration import CalibratedSpace, Calibration
@@ -191,11 +192,7 @@ class Tuned(Method[Settings]):
 
     def _restore(self, state: State) -> None:
         values = state.values
-        if values["format"] > FORMAT:
-            raise TextkinError(
-                f"This tuned model has format {values['format']}, and this textkin reads up to format "
-                f"{FORMAT}. Upgrade textkin."
-            )
+        check_format("This tuned model", values["format"], FORMAT)
         mixture = Mixture(**values["mixture"] | {"weights": tuple(values["mixture"]["weights"])})
         columns = [
             [state.parts[f"column{column + 1}-member{place + 1}"] for place in range(len(mixture.weights))]

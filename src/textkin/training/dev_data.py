@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin.evaluation import metrics
+from textkin.evaluation.pair_trials import answer_figures
 from textkin.evaluation.table_tasks import components
 from textkin.methods.base import Method, Thresholds
 from textkin.methods.examples import SAME_FROM, Examples
@@ -87,7 +88,8 @@ def judge(method: Method[Any], dev: Examples, lesson: Lesson[Any]) -> Verdict:
             closeness = pairing.closeness(pairing.left, pairing.right)
     linear = np.where(np.isposinf(closeness), 1.0, closeness)
     if dev.kind == "answers":
-        figures = _ranking_figures(closeness, dev)
+        by_question = answer_figures(closeness, numbered(dev.a), dev.labels, seed=0)
+        figures = dict(zip(("map", "mrr"), by_question.mean(axis=0).tolist(), strict=True))
     elif dev.kind == "binary":
         figures = {"auc": metrics.auc(dev.truth, closeness)}
     else:
@@ -97,21 +99,6 @@ def judge(method: Method[Any], dev: Examples, lesson: Lesson[Any]) -> Verdict:
     if dev.kind == "graded" and lesson.ordinal:
         figures = dict(reversed(figures.items()))
     return Verdict(figures, np.clip(linear, 0, 1), dev.targets)
-
-
-def _ranking_figures(closeness: Floats, dev: Examples) -> dict[str, float]:
-    questions = numbered(dev.a)
-    # Right answers tend to be listed first, so ties must not break by row.
-    order = np.lexsort((np.random.default_rng(0).random(len(dev)), -closeness, questions))
-    results = []
-    for rows in np.split(order, np.cumsum(np.bincount(questions))[:-1]):
-        if dev.labels[rows].any():
-            ranked = rows.tolist()
-            grades = dict(zip(ranked, dev.labels[rows].tolist(), strict=True))
-            results.append(
-                [metrics.average_precision(ranked, grades), metrics.reciprocal_rank(ranked, grades)]
-            )
-    return dict(zip(("map", "mrr"), np.mean(results, axis=0).tolist(), strict=True))
 
 
 def _judge_search(method: Method[Any], dev: Examples) -> Verdict:

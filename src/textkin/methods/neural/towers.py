@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from textkin.files.model_folder import check_format
 from textkin.methods.base import Role, State, Thresholds
 from textkin.methods.dense import DenseMethod, VectorSettings
 from textkin.methods.examples import Examples
@@ -252,11 +253,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
 
     def _restore_extras(self, state: State) -> None:
         values = state.values
-        if values["format"] > FORMAT:
-            raise TextkinError(
-                f"This {self.name} model has format {values['format']}, and this textkin reads up to format "
-                f"{FORMAT}. Upgrade textkin."
-            )
+        check_format(f"This {self.name} model", values["format"], FORMAT)
         if values["input"] != self.settings.input:
             raise TextkinError(f"This {self.name} model was trained with input={values['input']}. Keep that.")
         frequencies = Frequencies.from_state(State(values["frequencies"], state.arrays))
