@@ -178,7 +178,7 @@ def test_without_faiss_a_large_job_is_exact_and_names_the_extra(monkeypatch, cap
 
 @pytest.mark.parametrize("command", ["dedupe", "match", "search"])
 def test_the_flag_reaches_the_job(command, monkeypatch):
-    from typer.testing import CliRunner
+    from click.testing import CliRunner
 
     from textkin.cli.app import app
 

@@ -156,7 +156,7 @@ def test_sizes():
 
 
 def test_the_commands_pass_on_their_options(tables, tmp_path):
-    from typer.testing import CliRunner
+    from click.testing import CliRunner
 
     from textkin.cli.app import app
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import textkin
-from textkin.cli.train import train as train_command
+from textkin.cli.app import app
 from textkin.methods.pretrained.runtime.hub import find_checkpoint
 from textkin.methods.pretrained.static import Static
 from textkin.support.threads import using_threads
@@ -166,9 +165,8 @@ def test_the_command_with_a_published_teacher(tmp_path, monkeypatch):
         "kubernetes cluster software",
     ]
     (tmp_path / "corpus.txt").write_text("\n".join(lines), encoding="utf-8")
-    app = typer.Typer()
-    app.command()(train_command)
     arguments = [
+        "train",
         "static",
         f"{tmp_path}/corpus.txt",
         "--teacher",

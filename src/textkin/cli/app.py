@@ -5,89 +5,48 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
-from typing import Annotated, Any, NoReturn
+from typing import NoReturn
 
-import typer
-from typer.core import TyperCommand
+import click
 
 import textkin
-from textkin.cli import (
-    classify,
-    compare,
-    data,
-    evaluate,
-    index,
-    methods,
-    serve,
-    tables,
-    topics,
-    train,
-    tune,
-    words,
-)
+from textkin.cli.declare import Commands
 from textkin.support.errors import TextkinError
 from textkin.support.notices import logger
 from textkin.support.progress import show_progress
 
-
-class _Command(TyperCommand):
-    """Refuses a repeated option, whose earlier value would otherwise be dropped without a word."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(list(args))[2]
-        for option in given:
-            if given.count(option) > 1 and not option.multiple and not getattr(option, "is_flag", False):
-                remedy = " Separate columns with commas." if option.metavar == "COLS" else " Give it once."
-                raise TextkinError(f"{option.opts[0]} was given more than once.{remedy}")
-        return super().parse_args(ctx, args)
-
-
-# Plain help, because Rich's takes longer to import than everything else together.
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+app = Commands(
+    "Tell which Chinese and English texts say the same thing.",
+    {
+        "compare": "compare.compare",
+        "score": "score.score",
+        "match": "match.match",
+        "dedupe": "dedupe.dedupe",
+        "search": "search.search",
+        "embed": "embed.embed",
+        "eval": "evaluate.evaluate",
+        "tune": "tune.tune",
+        "train": "train.train",
+        "classify": "classify.classify",
+        "topics": "topics.topics",
+        "serve": "serve.serve",
+        "methods": "methods.methods",
+        "index": Commands(
+            "Keep documents in a folder, to search and to change.",
+            {"add": "index.add", "remove": "index.remove", "refit": "index.refit", "info": "index.info"},
+        ),
+        "data": Commands(
+            "List and fetch public benchmark data.", {"list": "data.list_sets", "fetch": "data.fetch"}
+        ),
+        "words": Commands(
+            "Look into word vectors, or export them.",
+            {"nearest": "words.nearest", "analogy": "words.analogy", "export": "words.export"},
+        ),
+    },
+    name="textkin",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "compare": compare.compare,
-    "score": tables.score,
-    "match": tables.match,
-    "dedupe": tables.dedupe,
-    "search": tables.search,
-    "embed": tables.embed,
-    "eval": evaluate.evaluate,
-    "tune": tune.tune,
-    "train": train.train,
-    "classify": classify.classify,
-    "topics": topics.topics,
-    "serve": serve.serve,
-    "methods": methods.methods,
-}
-for name, command in _COMMANDS.items():
-    app.command(name, cls=_Command)(command)
-for command in index.COMMANDS:
-    index.app.command(cls=_Command)(command)
-app.add_typer(index.app, name="index")
-app.add_typer(data.app, name="data")
-app.add_typer(words.app, name="words")
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"textkin {textkin.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Tell which Chinese and English texts say the same thing."""
+click.version_option(textkin.__version__, message="textkin %(version)s", help="Show the version.")(app)
 
 
 class _ToStderr(logging.Handler):
@@ -128,7 +87,7 @@ def run() -> None:
         signal.signal(number, _interrupt)
     try:
         with show_progress():
-            app(prog_name="textkin")
+            app(prog_name="textkin", windows_expand_args=False)
     except TextkinError as error:
         _fail(str(error))
     except MemoryError:

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from click import Context
 
 import textkin
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
+from textkin.cli.given import common_options
 from textkin.cli.output import deliver
-from textkin.cli.tables import common_options
 
 
 def classify(

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 import textkin
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
 from textkin.cli.output import print_explanation, print_json, print_rows
 from textkin.methods.registry import DEFAULTS
 

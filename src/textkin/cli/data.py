@@ -2,16 +2,12 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
-
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
 from textkin.cli.output import print_json, print_rows
 from textkin.support.notices import note
 
-app = Typer(help="List and fetch public benchmark data.", no_args_is_help=True, rich_markup_mode=None)
 
-
-@app.command("list")
 def list_sets(json: shared.Json = False) -> None:
     """List the data sets, with their licences and credits."""
     from textkin.evaluation.download import describe_data_sets
@@ -36,7 +32,6 @@ def list_sets(json: shared.Json = False) -> None:
         print(f"\n{each['name']}\n  Credit: {each['credit']}\n  Licence: {each['licence']}")
 
 
-@app.command()
 def fetch(
     names: Annotated[list[str], Argument(metavar="NAME...")],
     mirror: Annotated[

@@ -2,17 +2,12 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
-
 import textkin
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
 from textkin.cli.output import print_json, print_rows
 from textkin.support.errors import listing
 from textkin.support.notices import counted, note, warn
-
-app = Typer(
-    help="Keep documents in a folder, to search and to change.", no_args_is_help=True, rich_markup_mode=None
-)
 
 Folder = Annotated[str, Argument(metavar="INDEX", help="The index's folder.")]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="How long to wait for another writer.")]
@@ -115,6 +110,3 @@ def info(index: Folder, json: shared.Json = False) -> None:
         ["format", str(found.format)],
     ]
     print_rows(["index", found.path], rows)
-
-
-COMMANDS = (add, remove, refit, info)

@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
-
 import textkin
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument
 from textkin.cli.output import print_json, print_rows
 from textkin.support.errors import unknown
 from textkin.support.notices import note
@@ -15,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def methods(
-    name: Annotated[str | None, Argument(help="Show this method's settings and thresholds.")] = None,
+    name: Annotated[
+        str | None, Argument(metavar="[M]", help="Show this method's settings and thresholds.")
+    ] = None,
     json: shared.Json = False,
 ) -> None:
     """List the methods."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from textkin.cli.declare import Option
 
 Method = Annotated[
     str | None,

@@ -36,15 +36,15 @@ def print_rows(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str
 
 
 def print_explanation(title: str, explanation: "Explanation", in_full: bool) -> None:
-    import typer
+    import click
 
     from textkin.files.terminal import printable
 
     print(f"\n{printable(title)}")
     if sys.stdout.isatty():
         for side in (explanation.segments("a"), explanation.segments("b")):
-            typer.echo(
-                "  " + "".join(typer.style(printable(text), _COLOURS.get(kind or "")) for text, kind in side)
+            click.echo(
+                "  " + "".join(click.style(printable(text), _COLOURS.get(kind or "")) for text, kind in side)
             )
     else:
         print(f"  {printable(explanation.highlight())}")

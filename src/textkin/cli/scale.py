@@ -1,6 +1,6 @@
 """Hands score, match and dedupe over to `textkin.Scale` when --memory or --cluster is given."""
 
-from typer import Context
+from click import Context
 
 import textkin
 from textkin.support.errors import TextkinError

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
 from textkin.support.errors import require
 
 
@@ -27,7 +26,12 @@ def serve(
     ] = None,
     token: Annotated[
         str | None,
-        Option(envvar="TEXTKIN_TOKEN", metavar="SECRET", help="What callers must send as a bearer token."),
+        Option(
+            envvar="TEXTKIN_TOKEN",
+            show_envvar=True,
+            metavar="SECRET",
+            help="What callers must send as a bearer token.",
+        ),
     ] = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name by which the server is reached. Repeatable.")

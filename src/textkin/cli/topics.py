@@ -4,12 +4,13 @@ import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option
+from click import Context, IntRange
 
 import textkin
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
+from textkin.cli.given import common_options
 from textkin.cli.output import print_json, print_rows
-from textkin.cli.tables import common_options
 from textkin.support.errors import TextkinError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def topics(
             "--method", "-m", metavar="M", help="For a corpus: lda or lsa, with any settings: lda:topics=20."
         ),
     ] = None,
-    words: Annotated[int, Option(metavar="N", min=1, help="Words for each topic.")] = 10,
+    words: Annotated[int, Option(metavar="N", type=IntRange(1), help="Words for each topic.")] = 10,
     on: shared.On = None,
     json: shared.Json = False,
     synonyms: shared.Synonyms = None,

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
 
 
 def train(

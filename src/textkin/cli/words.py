@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
-
 from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
 from textkin.cli.output import print_json, print_rows
 
 if TYPE_CHECKING:
     from textkin.methods.vector_space.word_vectors import Neighbour, WordVectors
 
-app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Look into word vectors, or export them.")
 
 _SOURCES = "A saved model, a file of word vectors or a spaCy model."
 Vectors = Annotated[
@@ -20,7 +18,6 @@ Vectors = Annotated[
 Count = Annotated[int, Option("-k", metavar="K", help="How many words to show.")]
 
 
-@app.command()
 def nearest(
     word: Annotated[str, Argument(metavar="WORD")],
     vectors: Vectors = None,
@@ -31,7 +28,6 @@ def nearest(
     _show(_open(vectors).nearest(word, k), json)
 
 
-@app.command()
 def analogy(
     a: Annotated[str, Argument(metavar="A")],
     b: Annotated[str, Argument(metavar="B")],
@@ -44,7 +40,6 @@ def analogy(
     _show(_open(vectors).analogy(a, b, c, k), json)
 
 
-@app.command()
 def export(
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="Binary for .bin, else text; .gz compresses it.")

@@ -1,0 +1,44 @@
+"""`textkin embed`."""
+
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+from click import Context
+
+import textkin
+from textkin.cli import options as shared
+from textkin.cli.declare import Argument, Option
+from textkin.cli.given import common_options, input_paths
+from textkin.support.notices import counted, note
+
+
+def embed(
+    context: Context,
+    file: Annotated[str, Argument(metavar="FILE", help="A table, a list or a folder; - is standard input.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help=".npy, or .npz for sparse vectors.")
+    ],
+    on: shared.On = None,
+    method: shared.Method = None,
+    role: Annotated[
+        str, Option(metavar="document|query", help="For methods that encode these apart.")
+    ] = "document",
+    overwrite_input: shared.OverwriteInput = False,
+    synonyms: shared.Synonyms = None,
+    stopwords: shared.Stopwords = None,
+    threads: shared.Threads = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    header: shared.Header = None,
+    quotes: shared.Quotes = None,
+) -> None:
+    """Write a vector for each row."""
+    from textkin.files.atomic import check_destination
+    from textkin.jobs.embed import check_vector_path, write_vectors
+
+    check_vector_path(output)
+    check_destination(output, input_paths(context), overwrite_input)
+    vectors = textkin.embed(file, on=on, method=method, role=cast(Any, role), **common_options(context))
+    write_vectors(vectors, output)
+    note(f"Wrote {counted(vectors.shape[0], 'vector')} of {vectors.shape[1]:,} dimensions to {output}.")
