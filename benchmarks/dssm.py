@@ -66,7 +66,7 @@ def hashing(folder: Path) -> None:
     }
     for name, texts in corpora.items():
         words = list(dict.fromkeys(word for key in keys_of(texts) for word in words_of(key)))
-        groups, features = collisions(words, "counts"), features_of(words, "counts")
+        groups, features = collisions(words, "count"), features_of(words, "count")
         print(
             f"{name}: {len(words):,} words, {len(set(features.rows.columns.tolist())):,} features, "
             f"{sum(len(group) - 1 for group in groups)} collisions: {groups[:3]}"

@@ -63,7 +63,7 @@ def seeds(folder: Path) -> None:
 def variants(folder: Path) -> None:
     glove = "$TEXTKIN_DATA/sick_glove/glove.840B.300d.sick.txt.gz"
     train_and_test(f"malstm {SICK} --vectors {glove}", "sick", folder / "glove", threads=1)
-    train_and_test(f"malstm:tied=false {SICK}", "sick", folder / "untied", threads=1)
+    train_and_test(f"malstm:towers=separate {SICK}", "sick", folder / "separate", threads=1)
     train_and_test(f"malstm:pooling=attention {SICK}", "sick", folder / "attention", threads=1)
 
 

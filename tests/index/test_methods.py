@@ -17,7 +17,7 @@ from textkin.neighbours.dense import DenseSpace
 QUERIES = ["red kettle", "银行卡 密码", "", "zzxqv", "not 12 oak", "novel mug", "RED KETTLE!"]
 METRICS = ["euclidean", "manhattan", "minkowski", "pearson", "hamming"]
 SPECS = [
-    *("bm25", "bm25:features=words,k1=2,prior=0", "tfidf", "onehot", "ngram", "jaccard", "minhash", "edit"),
+    *("bm25", "bm25:unit=word,k1=2,prior=0", "tfidf", "onehot", "ngram", "jaccard", "minhash", "edit"),
     *(f"tfidf:metric={metric}" for metric in METRICS),
     *("hybrid:model={tiny}", "static:model={tiny}", "static:model={tiny},metric=minkowski,p=inf"),
     *(f"static:model={{tiny}},metric={metric}" for metric in METRICS),

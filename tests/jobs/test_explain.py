@@ -29,7 +29,7 @@ def test_lexical_contributions_add_up_and_point_into_the_originals(method, a, b)
 
 
 def test_contributions_are_the_terms_of_the_cosine():
-    explanation = textkin.compare("a a b c", "a b d", "onehot:counts=true", explain=True).explanation
+    explanation = textkin.compare("a a b c", "a b d", "onehot:weights=count", explain=True).explanation
     norms = (6 * 3) ** 0.5
     assert {part.a: part.contribution for part in explanation.shared} == pytest.approx(
         {"a": 2 / norms, "b": 1 / norms}, abs=1e-6

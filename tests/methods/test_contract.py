@@ -30,11 +30,11 @@ CHINESE = [
 TEXTS = [*ENGLISH, *CHINESE, "我的iPhone15充不进电", "咖啡☕ to go"]
 LONG_TEXT = " ".join(ENGLISH * 7)
 VARIANTS = [
-    "tfidf:features=words,tf=length,idf=log10,prior=0",
+    "tfidf:unit=word,tf=length,idf=log10,prior=0",
     *(f"tfidf:metric={metric}" for metric in ("euclidean", "manhattan", "minkowski", "pearson", "hamming")),
     "ngram:unit=word",
-    "edit:distance=jaro-winkler,sort_words=true",
-    "edit:distance=indel",
+    "edit:metric=jaro-winkler,sort_words=true",
+    "edit:metric=indel",
 ]
 
 

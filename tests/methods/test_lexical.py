@@ -23,13 +23,13 @@ PAIRS = [CORPUS[0], CORPUS[0], CORPUS[1]], [CORPUS[1], CORPUS[2], CORPUS[2]]
         ("jaccard", "我喜欢北京", "我喜欢南京", 0.5, 0.5),
         ("jaccard:unit=char", "我喜欢北京", "我喜欢南京", 4 / 6, 4 / 6),
         ("onehot", "a b c d", "a a", 0.5, 0.5),
-        ("onehot:counts=true", "a a b", "a", 2 / 5**0.5, 2 / 5**0.5),
+        ("onehot:weights=count", "a a b", "a", 2 / 5**0.5, 2 / 5**0.5),
         ("onehot:metric=euclidean", "cat", "dog", 2**0.5, 1 / (1 + 2**0.5)),
         ("onehot:metric=manhattan", "cat", "dog", 2, 1 / 3),
         ("onehot:metric=hamming", "red cat", "red dog", 2, 1 / 3),
         ("edit", "kitten", "sitting", 3, 4 / 7),
-        ("edit:distance=damerau", "form", "from", 1, 0.75),
-        ("edit:distance=indel", "ab", "ac", 2, 0.5),
+        ("edit:metric=damerau", "form", "from", 1, 0.75),
+        ("edit:metric=indel", "ab", "ac", 2, 0.5),
         ("edit:sort_words=true", "Reed Jon", "Jon Reed", 0, 1),
     ],
 )
@@ -39,7 +39,7 @@ def test_worked_values(method, a, b, raw, score):
 
 
 def test_textbook_tfidf():
-    method = textkin.load("tfidf:features=words,tf=length,idf=log10,prior=0").fit(CORPUS)
+    method = textkin.load("tfidf:unit=word,tf=length,idf=log10,prior=0").fit(CORPUS)
     assert method.score(*PAIRS) == pytest.approx([0.084770, 0.061823, 0], abs=1e-6)
     assert sorted(method.encode([CORPUS[1]]).data) == pytest.approx([0, 0.058697, 0.159040], abs=1e-6)
 
@@ -48,12 +48,12 @@ def test_textbook_tfidf():
 def test_tfidf_on_words_equals_scikit_learns(tf):
     peer = TfidfVectorizer(sublinear_tf=tf == "sublinear").fit(CORPUS)
     expected = (peer.transform(PAIRS[0]) @ peer.transform(PAIRS[1]).T).diagonal()
-    method = textkin.load("tfidf", features="words", tf=tf, prior=0).fit(CORPUS)
+    method = textkin.load("tfidf", unit="word", tf=tf, prior=0).fit(CORPUS)
     assert method.score(*PAIRS) == pytest.approx(expected, abs=1e-6)
 
 
 def test_bm25():
-    method = textkin.load("bm25:features=words,prior=0").fit(CORPUS)
+    method = textkin.load("bm25:unit=word,prior=0").fit(CORPUS)
     expected = [0.812212, 0.537684, 0.485275]
     assert [textkin.compare("cat sat", text, method).raw for text in CORPUS] == pytest.approx(
         expected, abs=2e-6

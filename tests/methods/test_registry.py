@@ -33,8 +33,8 @@ def test_a_wrong_spec_names_the_choices(spec, message):
 
 
 def test_a_spec_reads_back():
-    method = textkin.load("edit", sort_words=True, distance="indel")
-    assert method.spec == "edit:distance=indel,sort_words=true"
+    method = textkin.load("edit", sort_words=True, metric="indel")
+    assert method.spec == "edit:metric=indel,sort_words=true"
     assert textkin.load(method.spec).settings == method.settings
 
 

@@ -27,12 +27,16 @@ CLICKS = {
     "今天热吗": "气温预报",
 }
 QUERIES, TITLES = list(CLICKS), list(CLICKS.values())
-SMALL = {"hidden": 32, "width": 32}
+SIZES = {"dssm": "hidden", "cdssm": "filters", "lstm-dssm": "units"}
+
+
+def sized(name, size=32):
+    return {SIZES[name]: size, "width": size}
 
 
 def begun(name, a=QUERIES, b=TITLES, device="cpu", **settings):
     """An untrained model, and its lesson."""
-    method = textkin.load(name, **SMALL | settings)
+    method = textkin.load(name, **sized(name) | settings)
     with seeded(0):
         examples = Examples("clicks", "clicks", a, b, np.ones(len(a)))
         lesson = method._begin(examples, (), None, torch.device(device))
@@ -46,7 +50,7 @@ def written(path, header, rows):
 
 
 def trained(name, data, **settings):
-    return textkin.train(name, data, dev=data, threads=1, device="cpu", **SMALL | settings)
+    return textkin.train(name, data, dev=data, threads=1, device="cpu", **sized(name) | settings)
 
 
 def best_titles(method):
@@ -109,7 +113,7 @@ def test_identical_texts_have_finite_gradients(name, paper):
 @every_model
 @both_recipes
 def test_unseen_trigrams_count_by_their_spelling(name, paper, caplog):
-    method, _ = begun(name, paper=paper, hidden=256, width=256, towers="shared")
+    method, _ = begun(name, paper=paper, towers="shared", **sized(name, 256))
     a, b = (
         ["zzxqvjk", "zzxqvjk", "龘靐齉", "cheap flights zzxqv"],
         ["zzxqvjkw", "wkkjyhb", "爩鱻麤", "cheap flights wkkjy"],
@@ -145,7 +149,7 @@ def word_vectors(method, key):
 @pytest.mark.parametrize("window", [1, 3, 5])
 def test_cdssm_is_a_convolution_then_a_maximum(window, monkeypatch):
     monkeypatch.setattr(cdssm, "_WORDS_AT_ONCE", 4)
-    method, _ = begun("cdssm", paper=True, window=window)
+    method, _ = begun("cdssm", paper=True, filter_width=window)
     keys, expected = ["cold", "what young dogs eat for a cold and what cats eat", "sore throat"], []
     for key in keys:
         blocks = word_vectors(method, key).view(-1, window, 32)
@@ -180,7 +184,10 @@ def test_the_papers_shapes():
         return [tuple(-1 if size == features else size for size in w.shape) for w in weights if w.dim() == 2]
 
     settings = {name: textkin.load(name, paper=True).settings for name in NAMES}
-    assert {name: shapes(name, hidden=each.hidden, width=each.width) for name, each in settings.items()} == {
+    assert {
+        name: shapes(name, **sized(name, each.size) | {"width": each.width})
+        for name, each in settings.items()
+    } == {
         "dssm": [(-1, 300), (300, 300), (128, 300)],
         "cdssm": [(-1, 3 * 300), (128, 300)],
         "lstm-dssm": [(-1, 384), (4 * 96, 384), (4 * 96, 96)],
@@ -192,7 +199,7 @@ def test_training_reports_collisions_and_untrained_features(tmp_path, caplog):
     rows = [*CLICKS.items(), ("reregister", "registerer")] * 2
     data = written(tmp_path / "clicks.tsv", ["query", "title"], rows)
     with caplog.at_level(logging.INFO, "textkin"):
-        trained("dssm", data, input="counts", max_features=50, epochs=1, output=tmp_path / "model")
+        trained("dssm", data, weights="count", max_features=50, epochs=1, output=tmp_path / "model")
     assert "1 collision" in caplog.text
     assert "reregister = registerer" in caplog.text
     assert "moves the rows of 50 features" in caplog.text
@@ -203,7 +210,7 @@ def test_training_reports_collisions_and_untrained_features(tmp_path, caplog):
 @pytest.mark.parametrize(("kind", "rows"), [("binary", 600), ("clicks", 2400 + 2400)])
 def test_labelled_pairs_train_fewer_rows_than_clicks(kind, rows):
     a, b = ([chr(first + number) for number in range(2400)] for first in (0xAC00, 0xC000))
-    method = textkin.load("dssm", input="counts")
+    method = textkin.load("dssm", weights="count")
     method._prepare(Examples(kind, "pairs", a, b, np.arange(2400) % 2 + (kind == "clicks")), ())
     assert len(method.hashing.trained) == rows
 
@@ -220,12 +227,12 @@ def test_init_goes_on_from_a_model(clicks, tmp_path):
     start = trained("dssm", clicks, epochs=3, output=tmp_path / "start")
     onward = trained("dssm", clicks, init=tmp_path / "start", epochs=1, rate=1e-9)
     assert onward.encode(TITLES) == pytest.approx(start.encode(TITLES), abs=1e-5)
-    with pytest.raises(textkin.TextkinError, match="input=weighted"):
-        trained("dssm", clicks, init=tmp_path / "start", input="counts")
+    with pytest.raises(textkin.TextkinError, match="weights=idf"):
+        trained("dssm", clicks, init=tmp_path / "start", weights="count")
 
 
 @pytest.mark.parametrize(
-    "spec", ["dssm:gamma=0", "dssm:dropout=1", "cdssm:window=2", "lstm-dssm:negatives=-1"]
+    "spec", ["dssm:gamma=0", "dssm:dropout=1", "cdssm:filter_width=2", "lstm-dssm:negatives=-1"]
 )
 def test_a_bad_setting_is_named(spec):
     with pytest.raises(textkin.TextkinError, match=f"setting {spec.split(':')[1].split('=')[0]} must"):

@@ -15,7 +15,7 @@ from textkin.text.features import Kind, feature_hash
 
 
 def counts_of(word):
-    counts = features_of([word], "counts")
+    counts = features_of([word], "count")
     columns, values = counts.rows.row(0)
     return dict(zip(counts.hashes[columns].tolist(), values.tolist(), strict=True))
 
@@ -47,8 +47,8 @@ def test_the_cosine_of_good_and_goods():
 
 def test_trigrams_collide_and_stems_part_them():
     words = ["reregister", "intended", "registerer", "indented", "银行", "行银"]
-    assert collisions(words, "counts") == [["reregister", "registerer"]]
-    assert collisions(words, "weighted") == []
+    assert collisions(words, "count") == [["reregister", "registerer"]]
+    assert collisions(words, "idf") == []
 
 
 def test_starting_rows_are_fixed_for_saved_models():
@@ -60,7 +60,7 @@ def test_starting_rows_are_fixed_for_saved_models():
 @pytest.mark.parametrize("at_once", [3, 1000])
 def test_the_layer_is_a_plain_product_with_trained_and_starting_rows(at_once, monkeypatch):
     monkeypatch.setattr(hashing, "_FEATURES_AT_ONCE", at_once)
-    vocabulary = WordHashing.of(["good food", "good 银行"], "weighted", 6, by_word=False)
+    vocabulary = WordHashing.of(["good food", "good 银行"], "idf", 6, by_word=False)
     layer = HashingLayer(vocabulary.trained, np.full(10, 0.5), salt=1, dropout=0.5).eval()
     torch.nn.init.constant_(layer.weight, 2)
     texts = vocabulary(["good mood", "行银", "good"], by_word=False)
@@ -72,7 +72,7 @@ def test_the_layer_is_a_plain_product_with_trained_and_starting_rows(at_once, mo
 
 
 def test_dropout_never_empties_a_text():
-    vocabulary = WordHashing.of(["a", "猫"], "counts", 10, by_word=False)
+    vocabulary = WordHashing.of(["a", "猫"], "count", 10, by_word=False)
     texts = vocabulary(["a", "猫"] * 20, by_word=False)
     layer = HashingLayer(vocabulary.trained, np.ones(4), salt=0, dropout=0.9)
     assert layer(texts, texts.units).any(dim=1).all()
@@ -81,7 +81,7 @@ def test_dropout_never_empties_a_text():
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=5), st.integers(1, 8))
 def test_pieces_cover_each_text_evenly(lengths, longest):
     keys = [" ".join(["word"] * length) for length in lengths]
-    texts = WordHashing.of(keys, "counts", 10, by_word=True)(keys, by_word=True)
+    texts = WordHashing.of(keys, "count", 10, by_word=True)(keys, by_word=True)
     starts, sizes, firsts = texts.pieces(longest)
     assert starts.tolist() == (np.cumsum(sizes) - sizes).tolist()
     for length, own in zip(lengths, np.split(sizes, firsts[1:]), strict=True):

@@ -106,11 +106,11 @@ def test_padding_is_ignored(pooling):
     assert torch.allclose(beside[2], net.encode(TABLE, [short], "query")[0], atol=1e-6)
 
 
-@pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.parametrize("towers", ["shared", "separate"])
 @pytest.mark.parametrize("pooling", ["last", "attention"])
-def test_identical_texts_give_one_and_finite_gradients_even_under_dropout(pooling, tied):
+def test_identical_texts_give_one_and_finite_gradients_even_under_dropout(pooling, towers):
     net, texts = (
-        network(pooling=pooling, tied=tied, dropout=0.5).train(),
+        network(pooling=pooling, towers=towers, dropout=0.5).train(),
         [np.array([3, 1, 4]), np.array([2])],
     )
     g = net(TABLE, texts, texts)
@@ -124,7 +124,7 @@ def test_the_network_keeps_to_its_device():
     assert net(TABLE.to("meta"), texts, texts).device.type == "meta"
 
 
-@pytest.mark.parametrize("given", ["pooling=last", "pooling=attention", "tied=false"])
+@pytest.mark.parametrize("given", ["pooling=last", "pooling=attention", "towers=separate"])
 def test_it_overfits_a_tiny_set(given, data):
     trained = train(f"{given},epochs=30,patience=30,dropout=0,batch=7", data)
     assert np.corrcoef(trained.score(A, B), RATINGS)[0, 1] > 0.85
@@ -151,8 +151,8 @@ def test_a_search_is_exact_and_needs_no_shortlist(model):
     assert [hit.text for hit in hits] == [corpus[at] for at in np.argsort(distances)[:5]]
 
 
-def test_untied_towers_tell_a_query_from_a_document(data, tmp_path):
-    trained = train("tied=false,epochs=3", data, output=tmp_path / "model")
+def test_separate_towers_tell_a_query_from_a_document(data, tmp_path):
+    trained = train("towers=separate,epochs=3", data, output=tmp_path / "model")
     loaded, scores = textkin.load(tmp_path / "model"), trained.score(A, B)
     assert not loaded.symmetric
     assert np.abs(scores - trained.score(B, A)).max() > 0.01

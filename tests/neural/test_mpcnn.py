@@ -247,7 +247,9 @@ def test_the_spec_of_the_papers_settings_loads_again():
     assert textkin.load(method.spec).settings == method.settings
 
 
-@pytest.mark.parametrize("setting", ["filters=0", "widest=9", "per_dimension=-1", "dropout=1", "pooling=sum"])
+@pytest.mark.parametrize(
+    "setting", ["filters=0", "filter_width=9", "per_dimension=-1", "dropout=1", "pooling=sum"]
+)
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(textkin.TextkinError, match=setting.partition("=")[0]):
         textkin.load(f"mpcnn:{setting}")

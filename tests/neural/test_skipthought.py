@@ -134,9 +134,16 @@ def test_a_gain_does_not_depend_on_the_other_texts(model):
         model.context_gain(STORY, STORY, "previus")
 
 
-@pytest.mark.parametrize(("form", "width"), [("uni", 16), ("bi", 16), ("combine", 32)])
-def test_the_papers_forms_train_and_reload(vectors, tmp_path, form, width):
-    settings = {"form": form, "rate": 0.05, "samples": 5, "epochs": 12, "patience": 10, "dev": [TEXT]}
+@pytest.mark.parametrize(("architecture", "width"), [("uni", 16), ("bi", 16), ("combine", 32)])
+def test_the_papers_forms_train_and_reload(vectors, tmp_path, architecture, width):
+    settings = {
+        "architecture": architecture,
+        "rate": 0.05,
+        "samples": 5,
+        "epochs": 12,
+        "patience": 10,
+        "dev": [TEXT],
+    }
     model = trained(vectors, **PAPER, **settings, output=tmp_path / "model")
     figures = model.training["history"]["dev_figures"]
     assert max(figures) > figures[0] + 0.5

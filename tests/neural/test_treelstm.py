@@ -199,7 +199,7 @@ def test_a_missing_parser_says_how_to_install_it(model, no_spacy):
 def test_a_missing_spacy_model_says_how_to_install_it(parsers):
     for name in ("en_core_web_xl", "this"):  # the second is a package, and must not be imported
         with pytest.raises(TextkinError, match=f"python -m spacy download {name}"):
-            trained(PAIRS, english=name)
+            trained(PAIRS, english_parser=name)
     assert "this" not in sys.modules
 
 

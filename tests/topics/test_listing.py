@@ -12,7 +12,7 @@ def test_lda_lists_each_theme_without_the_common_word(corpus, themes):
     assert sum(topic.share for topic in found) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("spec", ["lda:topics=3", "lsa:dimensions=3", "lsa:dimensions=3,features=words"])
+@pytest.mark.parametrize("spec", ["lda:topics=3", "lsa:dimensions=3", "lsa:dimensions=3,unit=word"])
 def test_a_saved_model_lists_the_same_topics(corpus, tmp_path, spec):
     method = textkin.load(spec).fit(corpus)
     method.save(tmp_path / "model")

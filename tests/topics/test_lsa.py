@@ -12,20 +12,20 @@ def cosines(vectors):
     return 1 - cdist(vectors, vectors, "cosine")
 
 
-@pytest.mark.parametrize("features", ["recipe", "words"])
-def test_at_full_rank_the_vectors_have_tfidfs_cosines(corpus, features):
+@pytest.mark.parametrize("unit", ["mixed", "word"])
+def test_at_full_rank_the_vectors_have_tfidfs_cosines(corpus, unit):
     texts = corpus[:40]
-    expected = cosines(textkin.load("tfidf", features=features).encode(texts).toarray())
-    assert cosines(textkin.load("lsa", features=features).encode(texts)) == pytest.approx(expected, abs=1e-5)
+    expected = cosines(textkin.load("tfidf", unit=unit).encode(texts).toarray())
+    assert cosines(textkin.load("lsa", unit=unit).encode(texts)) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("most_solved_exactly", [1000, 0], ids=["exact", "randomised"])
 def test_it_projects_on_the_leading_singular_vectors(corpus, monkeypatch, most_solved_exactly):
     monkeypatch.setattr(lsa, "_MOST_TEXTS_SOLVED_EXACTLY", most_solved_exactly)
     texts, new = list(dict.fromkeys(corpus)), ["car soup", "银行 贷款 bread", "the wheel"]
-    tfidf = textkin.load("tfidf:features=words").fit(texts)
+    tfidf = textkin.load("tfidf:unit=word").fit(texts)
     axes = np.linalg.svd(tfidf.encode(texts).toarray())[2][:3].T
-    found = textkin.load("lsa:dimensions=3,features=words").fit(texts).encode(new)
+    found = textkin.load("lsa:dimensions=3,unit=word").fit(texts).encode(new)
     assert np.abs(found) == pytest.approx(np.abs(tfidf.encode(new) @ axes), abs=1e-3)
 
 

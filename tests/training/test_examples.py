@@ -75,5 +75,5 @@ def test_one_label_among_the_usable_pairs_is_refused():
 
 
 def test_fine_tuning_lists_its_own_settings():
-    assert "min_count" in training_settings("static") and "layers" in training_settings("transformer")
+    assert "min_count" in training_settings("static") and "trained_layers" in training_settings("transformer")
     assert training_settings("dssm") == training_settings("tfidf") == {}

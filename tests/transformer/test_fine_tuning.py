@@ -55,7 +55,7 @@ def saved(tiny_encoder, tmp_path_factory):
     """Trained from a checkpoint that is then deleted, and moved after saving."""
     root = tmp_path_factory.mktemp("fine-tuned")
     source = shutil.copytree(tiny_encoder, root / "source")
-    train(source, output=root / "first", epochs=12, patience=12, layers=1)
+    train(source, output=root / "first", epochs=12, patience=12, trained_layers=1)
     shutil.rmtree(source)
     return (root / "first").rename(root / "model")
 
@@ -132,7 +132,7 @@ def test_init_goes_on_from_a_saved_model_and_may_replace_it(saved, tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(tiny_encoder, tmp_path, monkeypatch):
-    options = {"epochs": 2, "layers": 1, "output": tmp_path / "m"}
+    options = {"epochs": 2, "trained_layers": 1, "output": tmp_path / "m"}
     expected = train(tiny_encoder, **options).encode(TEXTS)
     loss, steps = LabelledPairs.loss, iter(range(6))
 
@@ -186,7 +186,7 @@ def test_a_model_that_cannot_read_the_pairs_is_reported(tiny_encoder, caplog):
 
 def test_mistakes_are_named(folder, tiny_scorer, saved, edit_json):
     for model, options, message in [
-        (folder, {"layers": 3}, "between 1 and 2"),
+        (folder, {"trained_layers": 3}, "between 1 and 2"),
         (folder, {"init": saved}, "both say where to start"),
         (folder, {"teacher": "toy"}, "takes no --teacher"),
         (tiny_scorer, {}, "scores pairs and gives no vectors"),

@@ -40,7 +40,7 @@ _FEWEST_WORDS = 40
 class Network(nn.Module):
     def __init__(self, settings: NnlmSettings, shares: Floats) -> None:
         super().__init__()
-        size, inputs, hidden = len(shares), (settings.order - 1) * settings.dimensions, settings.hidden
+        size, inputs, hidden = len(shares), (settings.n - 1) * settings.dimensions, settings.hidden
         self.C = nn.Parameter(0.05 * torch.randn(size, settings.dimensions))
         self.H = nn.Parameter(torch.randn(hidden, inputs) / math.sqrt(inputs))
         self.d = nn.Parameter(torch.zeros(hidden))
@@ -104,7 +104,7 @@ def train_nnlm(request: Request) -> Nnlm:
     log_expected = torch.log(settings.samples * noise / noise.sum())
 
     def tensors(batch: Ints) -> list[Tensor]:
-        arrays = contexts(tokens, batch, settings.order, size - 1), tokens[batch]
+        arrays = contexts(tokens, batch, settings.n, size - 1), tokens[batch]
         return [torch.as_tensor(array, dtype=torch.long, device=device) for array in arrays]
 
     def batches(random: np.random.Generator) -> Sequence[Ints]:

@@ -61,7 +61,7 @@ def learn_classes(
         if start is not None:
             model._restore(start._state())
         model.class_groups = groups
-        kind = start.source.kind if start else model.settings.kind
+        kind = start.source.kind if start else model.settings.chosen_kind
         given = None if model.settings.sequential else model.file_trees or items.given(kind or "dependency")
         given_kind = items.trees[0].kind if items.trees else given.kind if given else None
         model._choose_source(kind, given_kind, parsed=items.trees is not None)

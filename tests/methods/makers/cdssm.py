@@ -4,4 +4,4 @@ from pathlib import Path
 
 def make_method(folder):
     train = runpy.run_path(str(Path(__file__).with_name("_clicks.py")))["train_on_clicks"]
-    return train("cdssm:towers=shared", folder)
+    return train("cdssm:towers=shared,filters=48", folder)

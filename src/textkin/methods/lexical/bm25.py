@@ -25,7 +25,7 @@ from textkin.text.features import Counts, Featuriser
 
 @dataclass(frozen=True)
 class Bm25Settings(Settings):
-    features: Literal["recipe", "words"] = "recipe"
+    unit: Literal["mixed", "word"] = "mixed"
     k1: float = 1.2
     b: float = 0.75
     prior: float = 100.0
@@ -48,7 +48,7 @@ class Bm25(BagMethod[Bm25Settings]):
 
     @property
     def _featuriser(self) -> Featuriser:
-        return Featuriser("recipe" if self.settings.features == "recipe" else "word")
+        return Featuriser("recipe" if self.settings.unit == "mixed" else "word")
 
     def _weighted(self, counts: Counts, role: Role) -> SparseRows:
         """A query's vector times a document's is their raw score."""

@@ -25,7 +25,7 @@ _DISTANCES = {"levenshtein": Levenshtein, "damerau": OSA, "indel": Indel, "jaro-
 
 @dataclass(frozen=True)
 class EditSettings(Settings):
-    distance: Literal["levenshtein", "damerau", "indel", "jaro-winkler"] = "levenshtein"
+    metric: Literal["levenshtein", "damerau", "indel", "jaro-winkler"] = "levenshtein"
     sort_words: bool = False
 
 
@@ -65,7 +65,7 @@ class Edit(Method[EditSettings]):
             if self.settings.sort_words
             else texts.keys
         )
-        return EditSpace(strings, self.settings.distance)
+        return EditSpace(strings, self.settings.metric)
 
     @property
     def _word_threshold(self) -> float:
@@ -83,7 +83,7 @@ class Edit(Method[EditSettings]):
         )
         a_kept, b_kept = np.zeros(len(a) + 1), np.zeros(len(b) + 1)
         for block in (
-            (Indel if self.settings.distance == "indel" else Levenshtein).editops(*read).as_matching_blocks()
+            (Indel if self.settings.metric == "indel" else Levenshtein).editops(*read).as_matching_blocks()
         ):
             a_kept[a_places[block.a : block.a + block.size]] = 1
             b_kept[b_places[block.b : block.b + block.size]] = 1

@@ -1,6 +1,7 @@
-"""One-hot words: a text is the OR of its words' unit vectors, or with `counts=true` their sum."""
+"""One-hot words: a text is the OR of its words' unit vectors, or with `weights=count` their sum."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from textkin.text.features import Counts, Featuriser
 
 @dataclass(frozen=True)
 class OneHotSettings(VectorSettings):
-    counts: bool = False
+    weights: Literal["binary", "count"] = "binary"
 
 
 class OneHot(BagVectors[OneHotSettings]):
@@ -26,6 +27,5 @@ class OneHot(BagVectors[OneHotSettings]):
         return Featuriser("word")
 
     def _weighted(self, counts: Counts, role: Role) -> SparseRows:
-        return (
-            counts.rows if self.settings.counts else counts.rows.with_values(np.ones_like(counts.rows.values))
-        )
+        rows = counts.rows
+        return rows if self.settings.weights == "count" else rows.with_values(np.ones_like(rows.values))

@@ -2,7 +2,7 @@
 
     weight = (1 + ln count) * (1 + ln((1 + N) / (1 + df))),  rows scaled to length 1
 
-The textbook form, count / length * log10(N / df) over words, is `features=words,tf=length,idf=log10,prior=0`.
+The textbook form, count / length * log10(N / df) over words, is `unit=word,tf=length,idf=log10,prior=0`.
 """
 
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ IDF_FORMULAS: dict[str, Idf] = {
 
 @dataclass(frozen=True)
 class TfidfSettings(VectorSettings):
-    features: Literal["recipe", "words"] = "recipe"
+    unit: Literal["mixed", "word"] = "mixed"
     tf: Literal["sublinear", "length", "count"] = "sublinear"
     idf: Literal["smooth", "log10"] = "smooth"
     prior: float = 100.0
@@ -44,7 +44,7 @@ class Tfidf(BagVectors[TfidfSettings]):
 
     @property
     def _featuriser(self) -> Featuriser:
-        return Featuriser("recipe" if self.settings.features == "recipe" else "word")
+        return Featuriser("recipe" if self.settings.unit == "mixed" else "word")
 
     @property
     def _has_unit_rows(self) -> bool:

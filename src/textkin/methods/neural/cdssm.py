@@ -33,33 +33,36 @@ _NEIGHBOUR_SHARE = 0.3  # at first a window stands mostly for its middle word
 
 @dataclass(frozen=True)
 class CdssmSettings(TowerSettings):
-    window: int = 3
+    SIZE = "filters"
+    filters: int = 300
+    #: The words in a window.
+    filter_width: int = 3
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_range("window", 1, 9)
-        if self.window % 2 == 0:
-            raise TextkinError(f"The setting window must be an odd number, not {self.window}.")
+        self.check_range("filter_width", 1, 9)
+        if self.filter_width % 2 == 0:
+            raise TextkinError(f"The setting filter_width must be an odd number, not {self.filter_width}.")
 
 
 class Convolution(nn.Module):
     def __init__(self, settings: CdssmSettings) -> None:
         super().__init__()
-        self.window = settings.window
+        self.window = settings.filter_width
         self.semantic = tanh_layers(settings)
 
     def forward(self, texts: Hashed, first: HashingLayer) -> Tensor:
         owners = np.repeat(np.arange(len(texts)), texts.lengths)
         highest, pooled_for = [], []
         for start, end in spans(len(texts.units), _WORDS_AT_ONCE):
-            local = self._convolved(texts, np.arange(start, end), owners, first)  # (words, hidden)
+            local = self._convolved(texts, np.arange(start, end), owners, first)  # (words, filters)
             present, starts = np.unique(owners[start:end], return_index=True)
             highest.append(pooled(local, starts, "max"))
             pooled_for.append(present)
         # A text that straddles two runs of words has a row from each.
         starts = np.searchsorted(np.concatenate(pooled_for), np.arange(len(texts)))
         # tanh rises, so it can wait until after the maximum.
-        salient = torch.tanh(pooled(torch.cat(highest), starts, "max"))  # (texts, hidden)
+        salient = torch.tanh(pooled(torch.cat(highest), starts, "max"))  # (texts, filters)
         semantic: Tensor = self.semantic(salient)  # (texts, width)
         return semantic
 
@@ -71,7 +74,7 @@ class Convolution(nn.Module):
             around < texts.starts[owners[places] + 1, None]
         )
         words, numbers = np.unique(texts.units[around[inside]], return_inverse=True)
-        blocks = first(texts, words).view(len(words) * self.window, -1)  # (distinct words * window, hidden)
+        blocks = first(texts, words).view(len(words) * self.window, -1)  # (distinct words * window, filters)
         wanted = numbers * self.window + np.broadcast_to(slots, around.shape)[inside]
         starts = starts_of(inside.sum(axis=1))[:-1]
         return functional.embedding_bag(on(device, wanted), blocks, on(device, starts), mode="sum")
@@ -83,9 +86,9 @@ class Cdssm(TwoTowers[CdssmSettings]):
     PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"width": 128, "batch": 1024}
 
     def _first_layer_shares(self) -> Floats:
-        shares = np.full(self.settings.window, 1 if self.settings.paper else _NEIGHBOUR_SHARE, float)
-        shares[self.settings.window // 2] = 1
-        return np.repeat(shares, self.settings.hidden)
+        shares = np.full(self.settings.filter_width, 1 if self.settings.paper else _NEIGHBOUR_SHARE, float)
+        shares[self.settings.filter_width // 2] = 1
+        return np.repeat(shares, self.settings.filters)
 
     def _upper(self) -> Convolution:
         return Convolution(self.settings)

@@ -11,6 +11,7 @@ batches of 1,024. The default has two layers of 300, and starts as a projection 
 thousand pairs can improve on. Word order is not seen.
 """
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
@@ -20,8 +21,14 @@ from textkin.methods.neural.hashing import Hashed, HashingLayer
 from textkin.methods.neural.towers import TowerSettings, TwoTowers, tanh_layers
 
 
+@dataclass(frozen=True)
+class DssmSettings(TowerSettings):
+    SIZE = "hidden"
+    hidden: int = 300
+
+
 class Perceptron(nn.Module):
-    def __init__(self, settings: TowerSettings) -> None:
+    def __init__(self, settings: DssmSettings) -> None:
         super().__init__()
         self.layers = tanh_layers(settings)
 
@@ -31,9 +38,9 @@ class Perceptron(nn.Module):
         return semantic
 
 
-class Dssm(TwoTowers[TowerSettings]):
+class Dssm(TwoTowers[DssmSettings]):
     name = "dssm"
-    settings_type = TowerSettings
+    settings_type = DssmSettings
     by_word = False
     PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"layers": 2, "width": 128, "batch": 1024}
 

@@ -27,8 +27,8 @@ from textkin.support.threads import spans
 from textkin.text.features import Counts, Featuriser, Kind
 from textkin.text.tokens import words_of
 
-#: `counts` is the paper's. `weighted` adds each word's stem, and weighs by sublinear TF-IDF.
-Input = Literal["weighted", "counts"]
+#: `count` is the paper's. `idf` adds each word's stem, and weighs by sublinear TF-IDF.
+Weights = Literal["idf", "count"]
 
 _STEM_WEIGHT = 2.0
 _BACKGROUND_PRIOR = 100.0
@@ -68,18 +68,18 @@ class Hashed:
 
 @dataclass(frozen=True)
 class WordHashing:
-    input: Input
+    weights: Weights
     frequencies: Frequencies
     #: The sorted hashes of the features whose rows are trained.
     trained: Array
 
     @classmethod
-    def of(cls, keys: Sequence[str], input: Input, most: int, *, by_word: bool) -> "WordHashing":
+    def of(cls, keys: Sequence[str], weights: Weights, most: int, *, by_word: bool) -> "WordHashing":
         """Choose the `most` features that occur in the most of these distinct texts."""
         read = [" ".join(words_of(key)) for key in keys] if by_word else keys
-        frequencies = Frequencies.of(features_of(read, input), len(keys))
+        frequencies = Frequencies.of(features_of(read, weights), len(keys))
         commonest = np.argsort(-frequencies.document_counts, kind="stable")[:most]
-        return cls(input, frequencies, np.sort(frequencies.hashes[commonest]))
+        return cls(weights, frequencies, np.sort(frequencies.hashes[commonest]))
 
     def __call__(self, keys: Sequence[str], *, by_word: bool) -> Hashed:
         if by_word:
@@ -87,11 +87,11 @@ class WordHashing:
             runs = [[numbers[word] for word in words_of(key)] for key in keys]
             units = np.array([number for run in runs for number in run], np.int64)
             starts = starts_of(np.array([len(run) for run in runs], np.int64))
-            counts = features_of(list(numbers), self.input)
+            counts = features_of(list(numbers), self.weights)
         else:
             units, starts = np.arange(len(keys)), np.arange(len(keys) + 1)
-            counts = features_of(keys, self.input)
-        bags = counts.rows if self.input == "counts" else self._weighted(counts, by_word)
+            counts = features_of(keys, self.weights)
+        bags = counts.rows if self.weights == "count" else self._weighted(counts, by_word)
         return Hashed(units, starts, bags, counts.hashes, look_up(self.trained, counts.hashes))
 
     def is_new(self, texts: Hashed) -> Flags:
@@ -108,16 +108,16 @@ class WordHashing:
         return bags.with_values(bags.values / bags.per_entry(_USUAL_IDF * np.sqrt(bags.lengths)))
 
 
-def features_of(keys: Sequence[str], input: Input) -> Counts:
+def features_of(keys: Sequence[str], weights: Weights) -> Counts:
     counts = Featuriser("recipe").count(keys)
-    if input == "weighted":
+    if weights == "idf":
         return counts
     return replace(counts, rows=_only(counts.rows, (counts.kinds != Kind.STEM)[counts.rows.columns]))
 
 
-def collisions(words: Sequence[str], input: Input) -> list[list[str]]:
+def collisions(words: Sequence[str], weights: Weights) -> list[list[str]]:
     """The groups of these distinct words that word hashing cannot tell apart."""
-    bags = features_of(words, input).rows
+    bags = features_of(words, weights).rows
     groups: defaultdict[bytes, list[str]] = defaultdict(list)
     for number, word in enumerate(words):
         columns, counts = bags.row(number)

@@ -33,9 +33,9 @@ _MOMENTUM, _CLIP = 0.9, 1.0
 
 @dataclass(frozen=True)
 class LstmDssmSettings(TowerSettings):
+    SIZE = "units"
     rate: float = 0.2
-    #: The number of cells.
-    hidden: int = 128
+    units: int = 128
     layers: int = 0
     width: int = 128
     dimensions: int = 128
@@ -49,7 +49,7 @@ class LstmDssmSettings(TowerSettings):
 class Recurrence(nn.Module):
     def __init__(self, settings: LstmDssmSettings) -> None:
         super().__init__()
-        self.pooling, cells = settings.pooling, settings.hidden
+        self.pooling, cells = settings.pooling, settings.units
         self.lstm = nn.LSTM(settings.dimensions, cells, batch_first=True)
         self.layers = tanh_layers(settings)
         if not settings.paper:
@@ -95,7 +95,7 @@ class Recurrence(nn.Module):
 class LstmDssm(TwoTowers[LstmDssmSettings]):
     name = "lstm-dssm"
     settings_type = LstmDssmSettings
-    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"hidden": 96, "dimensions": 384, "pooling": "last"}
+    PAPER: ClassVar[dict[str, Any]] = TwoTowers.PAPER | {"units": 96, "dimensions": 384, "pooling": "last"}
 
     def _first_layer_shares(self) -> Floats:
         return np.ones(self.settings.dimensions)

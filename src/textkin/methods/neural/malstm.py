@@ -60,8 +60,8 @@ class MalstmSettings(NeuralSettings):
     #: The largest norm of a gradient.
     clip: float = 1.0
     units: int = 50
-    #: One LSTM for both texts. Untied, the first text is a query and the second a document.
-    tied: bool = True
+    #: With an LSTM each, the first text is a query and the second a document.
+    towers: Literal["shared", "separate"] = "shared"
     #: A large one makes the new LSTM remember every word.
     forget_bias: float = 4.0
     #: Left out: 15 / units.
@@ -126,8 +126,8 @@ class ManhattanLstm(nn.Module):
         self.longest, self.dropout = settings.longest, settings.dropout
         self.sharpness = settings.sharpness or _SHARPNESS_TIMES_UNITS / settings.units
         self.left = Tower(dimensions, settings)
-        # Untied towers start alike, or they would first have to learn to agree on every word.
-        self.right = None if settings.tied else copy.deepcopy(self.left)
+        # Separate towers start alike, or they would first have to learn to agree on every word.
+        self.right = None if settings.towers == "shared" else copy.deepcopy(self.left)
 
     def forward(self, table: Tensor, a: list[Ints], b: list[Ints]) -> Tensor:
         """g, (B,), for pairs of texts that are given as rows of `table`."""
@@ -199,7 +199,7 @@ class Malstm(Neural[MalstmSettings, ManhattanLstm]):
         if str(settings.get("optimiser")).lower() in _USUAL_RATES:  # the two are a factor of 200 apart
             settings = {"rate": _USUAL_RATES[str(settings["optimiser"]).lower()], **settings}
         super().__init__(**settings)
-        self.symmetric = self.settings.tied
+        self.symmetric = self.settings.towers == "shared"
 
     def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
         self.words = WordInput.open(vectors).weighted()
@@ -272,7 +272,7 @@ class Malstm(Neural[MalstmSettings, ManhattanLstm]):
         return self._encode(texts.keys, role)
 
     def _space(self, texts: Texts) -> Space:
-        if self.settings.tied:
+        if self.symmetric:
             queries = documents = self._vectors(texts, "query")
         else:
             queries, documents = np.zeros((2, len(texts), self.settings.units), np.float32)

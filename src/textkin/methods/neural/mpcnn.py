@@ -61,7 +61,7 @@ class MpcnnSettings(NeuralSettings):
     #: Adam's rate warms up and then falls to zero. SGD's stays.
     optimiser: Literal["adam", "sgd"] = "adam"
     #: Lambda, the weight of the L2 penalty.
-    l2: float = 1e-4
+    weight_decay: float = 1e-4
     #: The share of the features that is hidden in training.
     dropout: float = 0.2
     #: The loss for yes or no labels. Ratings always have KL.
@@ -71,7 +71,7 @@ class MpcnnSettings(NeuralSettings):
     #: F_B.
     per_dimension: int = 0
     #: Filters are from 1 to this many words wide.
-    widest: int = 3
+    filter_width: int = 3
     #: Of block A: max alone, or max, min and mean.
     pooling: Literal["max", "all"] = "max"
     #: Compare each width of one text with every width of the other, and not only with the same.
@@ -83,10 +83,10 @@ class MpcnnSettings(NeuralSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_range("l2", 0, 1)
+        self.check_range("weight_decay", 0, 1)
         self.check_range("dropout", 0, 0.9)
         self.check_range("per_dimension", 0, 100)
-        self.check_range("widest", 1, WIDEST)
+        self.check_range("filter_width", 1, WIDEST)
         self.check_range("hidden", 1, 2048)
         if self.filters is not None:
             self.check_range("filters", 1, 2048)
@@ -225,7 +225,7 @@ class MultiPerspective(nn.Module):
     def __init__(self, dimensions: int, classes: int, settings: MpcnnSettings) -> None:
         super().__init__()
         self.settings = settings
-        widths = range(1, settings.widest + 1)
+        widths = range(1, settings.filter_width + 1)
         self.block_a = nn.ModuleList(Holistic(dimensions, width, settings) for width in widths)
         self.block_b = nn.ModuleList(
             PerDimension(dimensions, width, settings.per_dimension)
@@ -354,7 +354,7 @@ class Mpcnn(Neural[MpcnnSettings, MultiPerspective], PairScorer[MpcnnSettings]):
         optimiser = (torch.optim.Adam if adam else torch.optim.SGD)(
             network.parameters(),
             settings.rate,
-            weight_decay=settings.l2,
+            weight_decay=settings.weight_decay,
             fused=self.device.type in ("cpu", "cuda"),
         )
         return Lesson(

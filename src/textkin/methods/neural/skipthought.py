@@ -33,8 +33,16 @@ class SkipThought(SavedNetwork[SkipThoughtSettings, Network], DenseMethod[SkipTh
     settings_type = SkipThoughtSettings
     thresholds = Thresholds(match=0.8, one_to_one=0.6, dedupe=0.85, same=0.75, related=0.55)
     PAPER: ClassVar[Mapping[str, Any]] = {
-        **{"form": "combine", "units": 2400, "decoder_units": 2400, "pooling": "last", "dimensions": 620},
-        **{"max_words": 20_000, "blank": 0, "longest": 30, "batch": 128, "rate": 2e-4},
+        "architecture": "combine",
+        "units": 2400,
+        "decoder_units": 2400,
+        "pooling": "last",
+        "dimensions": 620,
+        "max_words": 20_000,
+        "context_dropout": 0,
+        "longest": 30,
+        "batch": 128,
+        "rate": 2e-4,
     }
     lexicon: Lexicon
 

@@ -42,7 +42,7 @@ _STATES_SHARE = 0.1
 @dataclass(frozen=True)
 class SkipThoughtSettings(VectorSettings, NeuralSettings):
     #: `bi` has half the units in each direction. `combine` is a `uni` and a `bi` model side by side.
-    form: Literal["uni", "bi", "combine"] = "bi"
+    architecture: Literal["uni", "bi", "combine"] = "bi"
     units: int = 256
     decoder_units: int = 128
     pooling: Literal["max", "last"] = "max"
@@ -53,7 +53,7 @@ class SkipThoughtSettings(VectorSettings, NeuralSettings):
     #: Words drawn for each softmax during training, besides the batch's own; 0 for the whole softmax.
     samples: int = 1000
     #: The share of sentences that are decoded with no context.
-    blank: float = 0.15
+    context_dropout: float = 0.15
     #: A longer sentence is read in pieces of at most this many words.
     longest: int = 50
     epochs: int = 2
@@ -70,8 +70,8 @@ class SkipThoughtSettings(VectorSettings, NeuralSettings):
         for name, lowest in (least | {"longest": 1, "sentences": 1, "minutes": 0.001, "batch": 2}).items():
             if getattr(self, name) is not None:
                 self.check_range(name, lowest)
-        self.check_range("blank", 0, 0.9)
-        if self.units % 2 and self.form != "uni":
+        self.check_range("context_dropout", 0, 0.9)
+        if self.units % 2 and self.architecture != "uni":
             raise TextkinError(f"Two directions share the units, so units must be even, not {self.units}.")
 
 
@@ -216,7 +216,7 @@ class Model(nn.Module):
         thoughts, total = self.encode(middle, words), words.log_shares.new_zeros(())
         for side, sentences in enumerate(neighbours):
             e = (
-                thoughts * (torch.rand_like(thoughts[:, :1]) >= self.settings.blank)
+                thoughts * (torch.rand_like(thoughts[:, :1]) >= self.settings.context_dropout)
                 if self.training
                 else thoughts
             )
@@ -226,11 +226,11 @@ class Model(nn.Module):
 
 
 class Network(nn.Module):
-    """The models of a form. They share no weight, so training them together is training each."""
+    """The models of an architecture. They share no weight, so training them together is training each."""
 
     def __init__(self, settings: SkipThoughtSettings, common: int, width: int) -> None:
         super().__init__()
-        ways = {"uni": [False], "bi": [True], "combine": [False, True]}[settings.form]
+        ways = {"uni": [False], "bi": [True], "combine": [False, True]}[settings.architecture]
         self.models = [Model(settings, common + 1, width, two_ways) for two_ways in ways]
         self.held = nn.ModuleList(self.models)
 

@@ -25,8 +25,8 @@ from textkin.methods.neural.base import Neural, NeuralSettings, scoring
 from textkin.methods.neural.hashing import (
     Hashed,
     HashingLayer,
-    Input,
     RowAdagrad,
+    Weights,
     WordHashing,
     collisions,
     on,
@@ -54,12 +54,15 @@ _COLLISIONS_KEPT = 20
 
 @dataclass(frozen=True)
 class TowerSettings(NeuralSettings, VectorSettings):
+    #: The subclass's setting that gives `size`.
+    SIZE: ClassVar[str]
+
     epochs: int = 20
     batch: int = 256
     rate: float = 0.1
     #: `auto` is `heads` for queries and documents, and `shared` for two texts of one kind.
     towers: Literal["auto", "shared", "heads", "separate"] = "auto"
-    input: Input = "weighted"
+    weights: Weights = "idf"
     #: How many features, commonest first, have a trained row. Default: see `_usual_vocabulary`.
     max_features: int | None = None
     #: The share of its features that a text or word loses in each training step.
@@ -67,8 +70,7 @@ class TowerSettings(NeuralSettings, VectorSettings):
     gamma: float = 10.0
     #: Sampled for each true pair; 0 takes them from the batch.
     negatives: int = 0
-    hidden: int = 300
-    #: Fully connected layers on top. The last has `width` units and the others `hidden`.
+    #: Fully connected layers on top. The last has `width` units, and the others are as wide as their input.
     layers: int = 1
     width: int = 300
 
@@ -81,8 +83,13 @@ class TowerSettings(NeuralSettings, VectorSettings):
         self.check_range("gamma", 0.01, 1000)
         self.check_range("negatives", 0, 1000)
         self.check_range("layers", 0, 20)
-        for name in ("hidden", "width"):
+        for name in (self.SIZE, "width"):
             self.check_range(name, 2, 4096)
+
+    @property
+    def size(self) -> int:
+        """How many numbers a text has below the fully connected layers."""
+        return int(getattr(self, self.SIZE))
 
 
 TowerSettingsType = TypeVar("TowerSettingsType", bound=TowerSettings)
@@ -92,7 +99,7 @@ def tanh_layers(settings: TowerSettings) -> nn.Sequential:
     """l = tanh(W l + b), layer after layer. W starts as the papers' uniform draw, or else as the identity."""
     stack = nn.Sequential()
     for number in range(1, settings.layers + 1):
-        layer = nn.Linear(settings.hidden, settings.width if number == settings.layers else settings.hidden)
+        layer = nn.Linear(settings.size, settings.width if number == settings.layers else settings.size)
         (nn.init.xavier_uniform_ if settings.paper else nn.init.eye_)(layer.weight)
         nn.init.zeros_(layer.bias)
         stack.extend([layer, nn.Tanh()])
@@ -123,7 +130,7 @@ class Towers(nn.Module):
 
 
 class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType]):
-    """A paper's method gives `_upper`, and `_first_layer_shares` if that layer is not `hidden` wide."""
+    """A paper's method gives `_upper`, and `_first_layer_shares` if that layer is not `size` wide."""
 
     thresholds = Thresholds(match=0.7, one_to_one=0.5, dedupe=0.8, same=0.7, related=0.4)
     #: Whether it reads a text word by word, and not as one bag.
@@ -131,7 +138,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     #: What the three papers have in common.
     PAPER: ClassVar[dict[str, Any]] = {
         "towers": "separate",
-        "input": "counts",
+        "weights": "count",
         "max_features": 30_000,
         "dropout": 0.0,
         "negatives": 4,
@@ -150,7 +157,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
 
     def _first_layer_shares(self) -> Floats:
         """For each output of the first layer, how large its weights start, 1 being usual."""
-        return np.ones(self.settings.hidden)
+        return np.ones(self.settings.size)
 
     def _papers_optimiser(self) -> tuple[torch.optim.Optimizer, float | None]:
         """With the bound on the gradient's norm, if any."""
@@ -160,12 +167,12 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
         settings = self.settings
         keys = list(dict.fromkeys(keys_of(list(dict.fromkeys([*examples.a, *examples.corpus])))))
         most = settings.max_features or _usual_vocabulary(examples)
-        self.hashing = WordHashing.of(keys, settings.input, most, by_word=self.by_word)
+        self.hashing = WordHashing.of(keys, settings.weights, most, by_word=self.by_word)
         self._share("heads" if examples.searching else "shared")
         self._salt = int(torch.randint(2**53, ()))
 
         words = list(dict.fromkeys(word for key in keys for word in words_of(key)))
-        groups, features = collisions(words, settings.input), len(self.hashing.frequencies.hashes)
+        groups, features = collisions(words, settings.weights), len(self.hashing.frequencies.hashes)
         lost = sum(len(group) - 1 for group in groups)
         kept = groups[:_COLLISIONS_KEPT]
         self.collisions = {"words": len(words), "features": features, "lost": lost, "examples": kept}
@@ -184,7 +191,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     def _build(self) -> Towers:
         trained, shares = self.hashing.trained, self._first_layer_shares()
         papers_limit = math.sqrt(6 / (len(trained) + len(shares)))
-        limit = papers_limit if self.settings.input == "counts" else _WEIGHTED_LIMIT
+        limit = papers_limit if self.settings.weights == "count" else _WEIGHTED_LIMIT
         first = HashingLayer(trained, limit * shares, self._salt, self.settings.dropout)
         return Towers(first, self._upper(), self.sharing)
 
@@ -222,7 +229,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
         return not self.symmetric
 
     def _encode(self, texts: list[str], role: Role) -> Floats:
-        width = self.settings.width if self.settings.layers else self.settings.hidden
+        width = self.settings.width if self.settings.layers else self.settings.size
         vectors = np.zeros((len(texts), width), np.float32)
         unseen = features = 0
         with scoring(), progress("Encoding", len(texts)) as advance:
@@ -244,7 +251,7 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
         values = {
             "format": FORMAT,
             "towers": self.sharing,
-            "input": self.hashing.input,
+            "weights": self.hashing.weights,
             "salt": self._salt,
             "collisions": self.collisions,
             "frequencies": counted_in.values,
@@ -254,10 +261,10 @@ class TwoTowers(Neural[TowerSettingsType, Towers], DenseMethod[TowerSettingsType
     def _restore_extras(self, state: State) -> None:
         values = state.values
         check_format(f"This {self.name} model", values["format"], FORMAT)
-        if values["input"] != self.settings.input:
-            raise TextkinError(f"This {self.name} model was trained with input={values['input']}. Keep that.")
+        if values["weights"] != self.settings.weights:
+            raise TextkinError(f"This model was trained with weights={values['weights']}. Keep that.")
         frequencies = Frequencies.from_state(State(values["frequencies"], state.arrays))
-        self.hashing = WordHashing(values["input"], frequencies, state.arrays["trained"])
+        self.hashing = WordHashing(values["weights"], frequencies, state.arrays["trained"])
         self._salt, self.collisions = values["salt"], values["collisions"]
         self._share(values["towers"])
 

@@ -47,10 +47,10 @@ _STEPS_AVERAGED = 100
 
 @dataclass(frozen=True)
 class TreeSettings(NeuralSettings):
-    #: None: the kind of tree that the data gives, else dependency.
-    kind: Kind | None = None
-    #: None: child-sum for dependency trees and n-ary for constituency trees. The LSTMs read words in order.
-    cell: Literal["child-sum", "n-ary", "lstm", "bilstm"] | None = None
+    #: `auto`: the kind of tree that the data gives, else dependency.
+    kind: Literal["auto", "dependency", "constituency"] = "auto"
+    #: `auto`: child-sum for dependency trees and n-ary for constituency trees. The LSTMs read words in order.
+    cell: Literal["auto", "child-sum", "n-ary", "lstm", "bilstm"] = "auto"
     #: The N of the N-ary cell.
     arity: int = 2
     #: The sizes of the memory, and of the relatedness head's hidden layer.
@@ -60,15 +60,15 @@ class TreeSettings(NeuralSettings):
     output_gate: bool | None = True
     #: Which labels to learn, and which are one class: `0+1/3+4`. None: each label is a class.
     classes: str | None = None
-    english: str = ENGLISH
-    chinese: str = CHINESE
+    english_parser: str = ENGLISH
+    chinese_parser: str = CHINESE
     epochs: int = 12
     batch: int = 50
     optimiser: Literal["adam", "adagrad"] = "adam"
     rate: float = 2e-3
     #: The rate at which SGD adjusts the word vectors. None: 0.1 when classifying, else 0.
     word_rate: float | None = None
-    l2: float = 0.0
+    weight_decay: float = 0.0
     #: Of the word vectors (None: 0.4 when classifying, else 0.2), and of the states before the classifier.
     dropout: float | None = None
     class_dropout: float = 0.3
@@ -82,7 +82,12 @@ class TreeSettings(NeuralSettings):
         self.check_range("arity", 2, 64)
         for name in ("units", "hidden"):
             self.check_range(name, 1, 8192)
-        for name, highest in (("dropout", 0.95), ("class_dropout", 0.95), ("l2", 1), ("word_rate", 100)):
+        for name, highest in (
+            ("dropout", 0.95),
+            ("class_dropout", 0.95),
+            ("weight_decay", 1),
+            ("word_rate", 100),
+        ):
             if getattr(self, name) is not None:
                 self.check_range(name, 0, highest)
         labels = [label for group in self.class_groups for label in group]
@@ -98,6 +103,10 @@ class TreeSettings(NeuralSettings):
     def class_groups(self) -> list[list[str]]:
         groups = self.classes.split("/") if self.classes else []
         return [[label.strip() for label in group.split("+")] for group in groups]
+
+    @property
+    def chosen_kind(self) -> Kind | None:
+        return None if self.kind == "auto" else self.kind
 
     @property
     def sequential(self) -> bool:
@@ -161,8 +170,17 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
     thresholds = Thresholds(match=0.85, one_to_one=0.75, dedupe=0.85, same=0.75, related=0.45)
     reads_original = True
     PAPER: ClassVar[Mapping[str, Any]] = {
-        **{"epochs": 10, "patience": 10, "batch": 25, "optimiser": "adagrad", "rate": 0.05, "l2": 1e-4},
-        **{"dropout": 0.0, "class_dropout": 0.5, "average": False, "prime": False, "output_gate": None},
+        "epochs": 10,
+        "patience": 10,
+        "batch": 25,
+        "optimiser": "adagrad",
+        "rate": 0.05,
+        "weight_decay": 1e-4,
+        "dropout": 0.0,
+        "class_dropout": 0.5,
+        "average": False,
+        "prime": False,
+        "output_gate": None,
     }
 
     words: WordInput
@@ -183,7 +201,8 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
     def _arity(self) -> int | None:
         """N, or None for the Child-Sum cell, which also serves the LSTMs."""
         usual = "n-ary" if self.source.kind == "constituency" else "child-sum"
-        return self.settings.arity if (self.settings.cell or usual) == "n-ary" else None
+        cell = usual if self.settings.cell == "auto" else self.settings.cell
+        return self.settings.arity if cell == "n-ary" else None
 
     @property
     def _word_rate(self) -> float:
@@ -208,7 +227,7 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
 
     def _choose_source(self, kind: Kind | None, given: Kind | None, *, parsed: bool) -> None:
         """Without `parsed`, the texts come with no labelled trees, and an LSTM needs only their words."""
-        parser = Parser(self.settings.english, self.settings.chinese)
+        parser = Parser(self.settings.english_parser, self.settings.chinese_parser)
         if self.settings.sequential and not parsed:
             self.source = TreeSource("dependency", "words", parser)
         else:
@@ -228,7 +247,7 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
         self.source.given = given
 
     def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
-        self._take_pair_trees(examples, self.settings.kind)
+        self._take_pair_trees(examples, self.settings.chosen_kind)
         self._ratings = class_count(examples.scale)
         self._choose_words(self.source.trees_of(examples.a + examples.b), vectors)
 
@@ -286,7 +305,10 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
         live = copy.deepcopy(kept, {id(kept.shifts): kept.shifts}) if settings.average else kept
         weights, means = ([*net.encoder.parameters(), *net.head.parameters()] for net in (live, kept))
         optimiser = (torch.optim.Adam if settings.optimiser == "adam" else torch.optim.Adagrad)(
-            weights, settings.rate, weight_decay=settings.l2, fused=self.device.type == "cpu" or None
+            weights,
+            settings.rate,
+            weight_decay=settings.weight_decay,
+            fused=self.device.type == "cpu" or None,
         )
 
         @torch.no_grad()
@@ -368,7 +390,7 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
         return State(values | {"classes": self.class_groups, "tuned": list(self.tuned)}, self.words.arrays())
 
     def _restore_extras(self, state: State) -> None:
-        values, parser = state.values, Parser(self.settings.english, self.settings.chinese)
+        values, parser = state.values, Parser(self.settings.english_parser, self.settings.chinese_parser)
         self.source = TreeSource(values["kind"], values["origin"], parser)
         self._ratings, self.class_groups = values["ratings"], values["classes"]
         self.tuned = {key: row for row, key in enumerate(values["tuned"], 1)}

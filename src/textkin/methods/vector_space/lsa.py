@@ -47,7 +47,7 @@ _SHORTEST_VECTOR = 1e-5
 class LsaSettings(VectorSettings):
     dimensions: int = 200
     #: As for `tfidf`.
-    features: Literal["recipe", "words"] = "recipe"
+    unit: Literal["mixed", "word"] = "mixed"
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -68,9 +68,7 @@ class Lsa(TopicModel[LsaSettings]):
     def _fit(self, texts: Texts) -> None:
         super()._fit(texts)
         settings = self.settings
-        self._tfidf = Tfidf(features=settings.features, metric=settings.metric, p=settings.p)._fitted_on(
-            texts
-        )
+        self._tfidf = Tfidf(unit=settings.unit, metric=settings.metric, p=settings.p)._fitted_on(texts)
         fitted = self._rows(texts)[0][fitting_order(texts)]
         self._axes, self._singular_values = _decomposed(fitted, settings.dimensions, settings.seed)
         if self._drops_nothing:
@@ -129,7 +127,7 @@ class Lsa(TopicModel[LsaSettings]):
         keys, numbers = [*words], np.arange(len(words))
         known = self._rows(Texts(keys, keys, numbers, numbers))[0]
         # A rare `manning` shares the trigrams of `man`, and would otherwise rank beside it.
-        use = np.log1p([*words.values()]) if self.settings.features == "recipe" else 1.0
+        use = np.log1p([*words.values()]) if self.settings.unit == "mixed" else 1.0
         for share, axis in zip(self._shares.tolist(), self._axes.T, strict=True):
             weights = np.round(known @ axis, 6)
             yield share, weights, np.abs(weights) * use

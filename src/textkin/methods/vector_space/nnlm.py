@@ -27,8 +27,8 @@ _PREFIX = "network."
 
 @dataclass(frozen=True)
 class NnlmSettings(PoolingSettings):
-    #: n: each word is predicted from the n - 1 before it.
-    order: int = 5
+    #: Each word is predicted from the n - 1 before it.
+    n: int = 5
     dimensions: int = 64
     hidden: int = 128
     #: Whether there is a matrix W, straight from the context to the output.
@@ -49,7 +49,7 @@ class NnlmSettings(PoolingSettings):
             self.check_range(name, 1)
         for name in ("dimensions", "hidden"):
             self.check_range(name, 1, 10_000)
-        self.check_range("order", 2, 100)
+        self.check_range("n", 2, 100)
         self.check_range("samples", 0)
         self.check_range("rate", 1e-9, 10)
         self.check_range("weight_decay", 0, 10)
@@ -74,7 +74,7 @@ class Nnlm(PooledWords[NnlmSettings]):
         tokens = tokens_of(Corpus.of_texts(as_texts(texts, "texts")), self.word_vectors)
         network, size, surprise = self._network, len(self._network["b"]), 0.0
         for first, last in spans(len(tokens), SCORES_AT_ONCE // size + 1):
-            context = contexts(tokens, np.arange(first, last), self.settings.order, size - 1)
+            context = contexts(tokens, np.arange(first, last), self.settings.n, size - 1)
             x = network["C"][context].reshape(last - first, -1)
             y = network["b"] + np.tanh(network["d"] + x @ network["H"].T) @ network["U"].T
             if "W" in network:

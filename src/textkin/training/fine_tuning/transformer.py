@@ -38,7 +38,7 @@ _OF_THE_METHOD = ("model", "precision", "query_prompt", "document_prompt")
 class EncoderSettings(FineTuningSettings):
     epochs: int = 2
     #: How many layers learn, counted from the top. Default: 3, or all that a smaller model has.
-    layers: int | None = None
+    trained_layers: int | None = None
     # The settings of `transformer`. Left out, they are its defaults, or those of the model in --init.
     model: str | None = None
     precision: Precision | None = None
@@ -57,7 +57,7 @@ def fine_tune_transformer(request: Request) -> Method[Any]:
     def plan(examples: Examples, device: torch.device) -> Lesson[Batch]:
         course = Course.of(examples, settings, _SCALES)
         source = settings.model or start.source
-        bert = _open(find_checkpoint(source), settings.layers).to(device)
+        bert = _open(find_checkpoint(source), settings.trained_layers).to(device)
         # Dev figures come from the method itself, with torch in the place of ONNX Runtime.
         live = Transformer(**kept)
         live._encoder = encoder = SentenceEncoder(source, network=LiveNetwork(bert))
@@ -121,6 +121,8 @@ def _open(checkpoint: Checkpoint, layers: int | None) -> Bert:
     depth = checkpoint.config["num_hidden_layers"]
     layers = min(_USUAL_LAYERS, depth) if layers is None else layers
     if not 1 <= layers <= depth:
-        raise TextkinError(f"The setting layers must be between 1 and {depth} for this model, not {layers}.")
-    note(f"Training the top {layers} of the {depth} layers of {checkpoint.name} (see the setting layers).")
+        raise TextkinError(
+            f"The setting trained_layers must be between 1 and {depth} for this model, not {layers}."
+        )
+    note(f"Training the top {layers} of the {depth} layers of {checkpoint.name} (see trained_layers).")
     return Bert(checkpoint, layers)
