@@ -1,6 +1,8 @@
 # `make demo` and `make test` each set up everything they need in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# Packages are installed without bytecode, so the first import has to be allowed to write it.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench
 
