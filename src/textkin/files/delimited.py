@@ -14,6 +14,7 @@ from textkin.support.errors import TextkinError
 from textkin.support.notices import note, warn
 
 DELIMITER_OF_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_TAIL = 1000
 
 
 class Dialect(NamedTuple):
@@ -92,8 +93,9 @@ def _check_size(text: str, delimiter: str | None, source: str) -> None:
 
 def without_trailing_lines(text: str) -> str:
     """Drop the empty lines at the end, but not the spaces that end the last cell."""
-    end = len(text.rstrip(" \r\n"))
-    return text[: len(text) - len(text[end:].lstrip(" "))]
+    tail = text[-_TAIL:] if text[-_TAIL:].strip(" \r\n") else text
+    end = len(tail.rstrip(" \r\n"))
+    return text[: len(text) - len(tail[end:].lstrip(" "))]
 
 
 def _one_column(text: str, expected: str | None, source: str, options: ReadOptions) -> Table:

@@ -1,7 +1,7 @@
 """Rows of cells, from a text file or a sheet, to a table with named columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -16,25 +16,21 @@ _TOTALS = ("total", "totals", "grand total", "合计", "合計", "总计", "總�
 
 
 class EvenRows(Sequence[list[str]]):
-    """Rows of one width in one flat list, where a column is a slice and no list is built for each row."""
+    """Rows of one width, held as columns, so that no list is kept for each row."""
 
-    def __init__(self, cells: list[str], width: int) -> None:
-        """One spare cell stands between each row and the next."""
-        self.cells, self.width = cells, width
+    def __init__(self, width: int) -> None:
+        self.columns: list[list[str]] = [[] for _ in range(width)]
+
+    def extend(self, columns: Iterable[Iterable[str]]) -> None:
+        for column, cells in zip(self.columns, columns, strict=True):
+            column += cells
 
     def __len__(self) -> int:
-        return len(self.cells) // (self.width + 1) + 1
+        return len(self.columns[0])
 
     def __getitem__(self, index: Any) -> Any:
-        chosen = range(len(self))[index]
-        if isinstance(chosen, range):
-            return [self[each] for each in chosen]
-        start = chosen * (self.width + 1)
-        return self.cells[start : start + self.width]
-
-    def columns(self, first_row: int) -> list[list[str]]:
-        step = self.width + 1
-        return [self.cells[first_row * step + index :: step] for index in range(self.width)]
+        cells = [column[index] for column in self.columns]
+        return list(map(list, zip(*cells, strict=True))) if isinstance(index, slice) else cells
 
 
 def no_rows(source: str, remedy: str = "Give a table with at least one row.") -> TextkinError:
@@ -80,8 +76,8 @@ def transpose(
     rows: Sequence[Row], heading: Row, start: int, source: str, blank: str | None
 ) -> list[list[Any]]:
     if isinstance(rows, EvenRows):
-        limits.check_shape(len(rows) - start, rows.width, source)
-        return rows.columns(start)
+        limits.check_shape(len(rows) - start, len(rows.columns), source)
+        return [column[start:] for column in rows.columns]
     body = rows[start:]
     lengths = set(map(len, body))
     width = max(*lengths, len(heading), 1)

@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from textkin.files.grid import EvenRows
 from textkin.files.header import cell_kind, column_kind
@@ -21,6 +22,8 @@ LINE_END = r"\r\r\n|\r\n|\n|\r"
 # Where `str.splitlines` would split wrongly.
 _FALSE_LINE_ENDS = (*"\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\r\r\n")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+# Cells are dealt into columns a block at a time, while they are still in the processor's cache.
+_BLOCK_CHARACTERS, _BLOCK_ROWS = 2**15, 512
 _ROWS_SAMPLED = 200
 _LEAST_LINES_SAMPLED = 20
 _SAMPLE_CHARACTERS = 2**16
@@ -58,7 +61,7 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
     try:
-        rows = list(reader)
+        rows = _gathered(reader)
     except csv.Error:
         if quotes:
             raise TextkinError(
@@ -73,7 +76,7 @@ def split_rows(text: str, delimiter: str, quotes: bool | None, source: str) -> R
             if delimiter != "\t" or _is_rectangle(rows):
                 return rows
             return plain_rectangle(text, delimiter, source) or rows
-        rows.clear()
+        del rows
     return _CarefulReader(lines, sample_rows(sample_of(text), delimiter), delimiter, source).read()
 
 
@@ -150,13 +153,32 @@ def _split_plainly(text: str, delimiter: str) -> Rows:
 
 
 def _split_evenly(text: str, delimiter: str) -> EvenRows | None:
-    """Split the whole text at once, with each line end as a cell that shows whether the rows are even."""
-    breaks = text.count("\n")
-    width = text.count(delimiter, 0, text.find("\n") if breaks else None) + 1
-    if text.count(delimiter) != (width - 1) * (breaks + 1):
-        return None
-    cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
-    return EvenRows(cells, width) if cells[width :: width + 1].count("\n") == breaks else None
+    """Split many lines at once, with each line end as a cell that shows whether the rows are even."""
+    first_end = text.find("\n")
+    width = text.count(delimiter, 0, first_end if first_end >= 0 else None) + 1
+    rows, start, step = EvenRows(width), 0, width + 1
+    while start <= len(text):
+        end = text.find("\n", start + _BLOCK_CHARACTERS)
+        block = text[start : end if end >= 0 else None]
+        spread = block.replace("\n", f"{delimiter}\n{delimiter}")
+        cells, breaks = spread.split(delimiter), (len(spread) - len(block)) // 2
+        if len(cells) != breaks * step + width or cells[width::step].count("\n") != breaks:
+            return None
+        rows.extend(cells[place::step] for place in range(width))
+        start += len(block) + 1
+    return rows
+
+
+def _gathered(reader: Iterator[list[str]]) -> Rows:
+    """All of its rows, as columns unless they turn out to be uneven."""
+    block = list(islice(reader, _BLOCK_ROWS))
+    if len(block) < _BLOCK_ROWS or not block[0]:
+        return [*block, *reader]
+    rows = EvenRows(len(block[0]))
+    while block and set(map(len, block)) == {len(rows.columns)}:
+        rows.extend(zip(*block, strict=True))
+        block = list(islice(reader, _BLOCK_ROWS))
+    return [*rows[:], *block, *reader] if block else rows
 
 
 def is_well_formed(text: str, delimiter: str) -> bool:

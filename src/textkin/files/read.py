@@ -2,7 +2,9 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from textkin.files import limits
 from textkin.files.delimited import DELIMITER_OF_SUFFIX, parse_delimited
@@ -89,8 +91,16 @@ def checked(table: Table) -> Table:
     if not len(table):
         raise no_rows(table.source)
     for name, cells in table.columns.items():
-        longest = max((cell for cell in cells if type(cell) is str), key=len, default="")
+        longest = _longest_text(cells)
         if len(longest) > limits.MOST_CHARACTERS:
             row = cells.index(longest) + 1
             limits.check_text_length(longest, f"Row {row:,} of column {name!r} in {table.source}")
     return table
+
+
+def _longest_text(cells: list[Any]) -> str:
+    """Or nothing, where it is quickly seen that no cell is overlong."""
+    with suppress(TypeError):  # such as a number, which has no length
+        if max(map(len, cells)) <= limits.MOST_CHARACTERS:
+            return ""
+    return max([cell for cell in cells if type(cell) is str], key=len, default="")

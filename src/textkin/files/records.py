@@ -13,6 +13,7 @@ from textkin.files.table import Table
 from textkin.support.errors import TextkinError, listing
 from textkin.support.notices import note, warn
 
+_BLOCK_CHARACTERS, _BLOCK_ROWS = 2**18, 512
 _SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE_ESCAPE = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\\\|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
 
@@ -49,7 +50,11 @@ def table_from_records(records: Sequence[Mapping[Any, Any]], source: str) -> Tab
     """A column for every key that any record has, in order of appearance."""
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     limits.check_shape(len(records), len(keys), source)
-    columns = ([record.get(key) for record in records] for key in keys)
+    columns: list[list[Any]] = [[] for _ in keys]
+    for start in range(0, len(records), _BLOCK_ROWS):  # a block stays in the processor's cache
+        block = records[start : start + _BLOCK_ROWS]
+        for key, column in zip(keys, columns, strict=True):
+            column += [record.get(key) for record in block]
     return Table(dict(zip(distinct(map(str, keys), source), columns, strict=True)), source)
 
 
@@ -66,6 +71,9 @@ def json_values(text: str, source: str) -> list[Any]:
             return dict(zip(keys, (value for _, value in pairs), strict=True))
         return record
 
+    decoder = json.JSONDecoder(object_pairs_hook=as_dict, parse_float=_number)
+    if records := _record_lines(text, decoder):
+        return records
     decoder = json.JSONDecoder(object_pairs_hook=as_dict, parse_float=_number, strict=False)
     values: list[Any] = []
     position = _skip_space(text, 0)
@@ -86,6 +94,27 @@ def json_values(text: str, source: str) -> list[Any]:
             "thousands of digits. Flatten it, or put the number in quotes."
         ) from None
     return values
+
+
+def _record_lines(text: str, decoder: json.JSONDecoder) -> list[Any] | None:
+    """The usual JSON Lines, an object a line. Read as arrays, they are quicker and share their keys."""
+    records: list[Any] = []
+    start = 0
+    while start < len(text) and len(records) <= limits.MOST_ROWS:
+        end = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
+        lines = text[start:end].rstrip("\r\n").split("\n")
+        if not lines[0].startswith("{") or not lines[0].endswith(("}", "}\r")):
+            return None
+        try:
+            # With its line ends kept, a string that runs over two lines is refused.
+            block = decoder.decode("[" + ",\n".join(lines) + "]")
+        except (ValueError, RecursionError):
+            return None
+        if len(block) != len(lines):
+            return None
+        records += block
+        start = end
+    return records
 
 
 def _number(spelling: str) -> Any:
@@ -109,6 +138,8 @@ def _skip_space(text: str, position: int) -> int:
 
 def _without_lone_surrogates(text: str, source: str) -> str:
     """Half of an emoji, left by a program that cut a text short, is no character and cannot be saved."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
     if not any(found[1] for found in re.finditer(_SURROGATE_ESCAPE, text)):
         return text
     warn(f"{source} holds halves of characters (lone surrogates). Each was replaced with U+FFFD.")
@@ -145,6 +176,8 @@ def table_from_values(values: list[Any], source: str, header: bool | None) -> Ta
     if not values:
         raise no_rows(source)
     limits.check_shape(len(values), 1, source)
+    if set(map(type, values)) == {dict}:
+        return table_from_records(values, source)
     kinds = [type(value) if isinstance(value, list | dict) else str for value in values]
     if len(set(kinds)) > 1:
         odd = next(number for number, kind in enumerate(kinds, 1) if kind is not kinds[0])
@@ -152,8 +185,6 @@ def table_from_values(values: list[Any], source: str, header: bool | None) -> Ta
             f"Item {odd:,} of {source} is not of the same kind as the first. "
             "Make them all objects, all arrays or all texts."
         )
-    if kinds[0] is dict:
-        return table_from_records(values, source)
     if kinds[0] is list:
         return table_from_rows(values, source, header, blank=None)
     return Table({"text": values}, source)

@@ -1,16 +1,22 @@
 """Tables as CSV, TSV and JSON Lines, a block of rows at a time."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from textkin.files.table import Table, cell_text, json_text
 
-_BLOCK_ROWS = 8192
-_FORMULA_START = r"\s*[=+\-@＝＋－＠]"
+_BLOCK_ROWS = 2048
+_FORMULA_SIGNS = "=+-@＝＋－＠"
+_FORMULA_START = rf"\s*[{re.escape(_FORMULA_SIGNS)}]"
 # A signed number, a telephone number or a lone dash starts like a formula and can call nothing.
 _HARMLESS = r" *[+\-＋－](?:[$€£¥]?[\d .,()\-]*(?:[eE][+\-]?\d+)?%?|\+*)\s*"
 _TRUTH = {True: "true", False: "false", None: ""}
+_SCALARS = {str, int, float, bool, type(None)}
+# A line feed inside a JSON string is escaped, so it can part the cells of a whole column.
+_encode_lines = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=("\n", ": ")).encode
 
 
 class DelimitedWriter:
@@ -49,7 +55,8 @@ class DelimitedWriter:
                 return _numbers(cells, alike=len(kinds) == 1)
             texts = [cell if type(cell) is str else _text(cell) for cell in cells]
             joined = "\0".join(texts)
-        if self.escape and re.search("\0" + _FORMULA_START, "\0" + joined):
+        has_sign = self.escape and any(map(joined.__contains__, _FORMULA_SIGNS))
+        if has_sign and re.search("\0" + _FORMULA_START, "\0" + joined):
             starts_formula = re.compile(_FORMULA_START).match
             texts = [self._guarded(text) if starts_formula(text) else text for text in texts]
         # A pass for each mark that is there is much quicker than a regular expression for each cell.
@@ -69,25 +76,43 @@ class DelimitedWriter:
 
 def json_lines(table: Table) -> Iterator[str]:
     """One object a row."""
-    for row in zip(*table.columns.values(), strict=True):
-        line = json_text(dict(zip(table.columns, row, strict=True)))
-        # Valid in JSON, but many readers split lines at them.
-        yield line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+    return ("\n".join(objects) + "\n" for objects in _json_objects(table))
 
 
 def json_array(table: Table) -> Iterator[str]:
     """One array of objects, with a row on each line."""
     yield "["
-    for number, line in enumerate(json_lines(table)):
-        yield (",\n" if number else "\n") + line[:-1]
+    for number, objects in enumerate(_json_objects(table)):
+        yield (",\n" if number else "\n") + ",\n".join(objects)
     yield "\n]\n"
+
+
+def _json_objects(table: Table) -> Iterator[Iterator[str]]:
+    keys = _json_cells(list(table.columns))
+    template = "{" + ", ".join(f"{key.replace('%', '%%')}: %s" for key in keys) + "}"
+    for start in range(0, len(table), _BLOCK_ROWS):
+        columns = (_json_cells(cells[start : start + _BLOCK_ROWS]) for cells in table.columns.values())
+        yield map(template.__mod__, zip(*columns, strict=True))
+
+
+def _json_cells(cells: list[Any]) -> list[str]:
+    listed = ""
+    if set(map(type, cells)) <= _SCALARS:
+        with suppress(ValueError):  # NaN or infinity
+            listed = _encode_lines(cells)[1:-1]
+    listed = listed or "\n".join(map(json_text, cells))
+    # Valid in JSON, but many readers split lines at them.
+    for mark in "\u2028\u2029\x85":
+        listed = listed.replace(mark, f"\\u{ord(mark):04x}")
+    return listed.split("\n")
 
 
 def _numbers(cells: list[Any], alike: bool) -> list[str]:
     """Scores recur, so each value is spelt once, unless equal cells may differ in spelling (1, 1.0, -0.0)."""
-    if alike and (spelling := {cell: _text(cell) for cell in set(cells)}) and 0 not in spelling:
-        return list(map(spelling.__getitem__, cells))
-    return ["" if cell is None or cell != cell else repr(cell) for cell in cells]
+    if not alike or 0 in (distinct := set(cells)):
+        return ["" if cell is None or cell != cell else repr(cell) for cell in cells]
+    spelling = {cell: "" if cell is None or cell != cell else repr(cell) for cell in distinct}
+    return list(map(spelling.__getitem__, cells))
 
 
 def _text(cell: object) -> str:

@@ -1,0 +1,75 @@
+"""Files are read and written a block at a time. Where the blocks end must change nothing."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textkin.files import quoting, records, text_output
+from textkin.files.table import Table, json_text
+from textkin.support.errors import TextkinError
+
+quick = settings(max_examples=100, derandomize=True, deadline=None)
+pytestmark = pytest.mark.usefixtures("tiny_blocks")
+
+
+@pytest.fixture(scope="module")
+def tiny_blocks():
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (quoting, records):
+            patch.setattr(module, "_BLOCK_CHARACTERS", 3)
+        for module in (quoting, records, text_output):
+            patch.setattr(module, "_BLOCK_ROWS", 2)
+        yield
+
+
+def grids(alphabet):
+    cell = st.text(alphabet, max_size=3)
+    even = st.lists(st.lists(cell, min_size=2, max_size=2), min_size=1, max_size=7)
+    return st.builds(list.__add__, even, st.lists(st.lists(cell, min_size=1, max_size=3), max_size=2))
+
+
+@quick
+@given(grids("a 北"))
+def test_plain_rows_are_the_lines_split(rows):
+    assert list(quoting.split_rows("\n".join(map(",".join, rows)), ",", None, "it")) == rows
+
+
+@quick
+@given(grids('a,"\n'))
+def test_quoted_rows_are_those_written(rows):
+    file = io.StringIO()
+    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows)
+    assert list(quoting.split_rows(file.getvalue(), ",", True, "it")) == rows
+
+
+@quick
+@given(
+    st.lists(st.dictionaries(st.sampled_from("abc"), st.text("x}{\n") | st.integers(0, 9)), min_size=1),
+    st.lists(st.sampled_from(["\n", "\r\n", "\n\n", " "]), min_size=1, max_size=3),
+)
+def test_json_lines_are_their_objects(objects, gaps):
+    text = "".join(json.dumps(each) + gaps[at % len(gaps)] for at, each in enumerate(objects))
+    assert records.json_values(text, "it") == objects
+    columns = records.table_from_records(objects, "it").columns
+    assert columns == {key: [each.get(key) for each in objects] for key in set().union(*objects)}
+
+
+def test_a_raw_line_end_inside_a_json_string_is_kept():
+    assert records.json_values('{"a": "x}\n{y"}\n', "it") == [{"a": "x}\n{y"}]
+
+
+def test_a_comma_between_json_lines_is_refused():
+    with pytest.raises(TextkinError, match="not valid JSON at line 2"):
+        records.json_values('{"a": 1}\n{"a": 2},{"a": 3}\n', "it")
+
+
+@quick
+@given(st.lists(st.text('a%"\n北') | st.floats() | st.sampled_from([None, True, 7, [1, "\n"]]), min_size=1))
+def test_json_lines_are_written_as_row_by_row(cells):
+    table = Table({"100%s": cells, "b": cells[::-1]})
+    rows = (dict(zip(table.columns, row, strict=True)) for row in zip(cells, cells[::-1], strict=True))
+    assert "".join(text_output.json_lines(table)) == "".join(json_text(row) + "\n" for row in rows)
