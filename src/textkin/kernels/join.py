@@ -19,6 +19,7 @@ import numpy as np
 
 from textkin.kernels.compile import as_int, compiled, kernel
 from textkin.kernels.heap import LAST_DOCUMENT, SCALE, keep, pack
+from textkin.kernels.prefetch import prefetch_to_read
 from textkin.support.arrays import Array
 
 # Rests are rounded up to this many levels, so that posting lists can be sorted by counting.
@@ -27,6 +28,7 @@ LEVELS = 255
 SLACK = 1e-4
 POSTING = np.dtype([("document", np.uint16), ("level", np.uint16), ("value", np.float32)])
 LARGEST_BLOCK = 2**16
+_ENTRIES_PER_CACHE_LINE = 16
 
 
 @kernel
@@ -107,6 +109,12 @@ def join_block(
             continue
         for entry in range(starts[query], starts[query + 1]):
             spread[columns[entry]] = values[entry]
+        following, square = queries[min(number + 1, len(queries) - 1)], 1.0
+        for entry in range(starts[following], starts[following + 1]):
+            if square < (threshold * bound_share) ** 2:
+                break
+            square -= values[entry] ** 2
+            prefetch_to_read(postings, list_starts[columns[entry]])
         square, count, work = 1.0 + SLACK, 0, 0
         for entry in range(starts[query], starts[query + 1]):
             at, stop = np.uint64(list_starts[columns[entry]]), np.uint64(list_starts[columns[entry] + 1])
@@ -152,6 +160,10 @@ def join_block(
             sums[document] = 0
         if filled + (k or survivors) > len(hits):
             filled, survivors = -1, 0
+        for place in range(survivors):
+            for ahead in (0, _ENTRIES_PER_CACHE_LINE):
+                prefetch_to_read(columns, starts[documents[touched[place]]] + ahead)
+                prefetch_to_read(values, starts[documents[touched[place]]] + ahead)
         for place in range(survivors):
             score = _score(starts, columns, values, sizes, spread, query, documents[touched[place]])
             if score >= threshold:

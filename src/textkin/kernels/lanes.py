@@ -54,17 +54,6 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @_operation
-def prefetch(typing: Any, array: Any, at: Any) -> Any:
-    """Start fetching this place into the nearest cache, to be written."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _INT(1), _INT(3), _INT(1)])
-
-    return types.void(array, types.intp), emit
-
-
-@_operation
 def repeated(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), values[0], _INT(0))

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from textkin.kernels.compile import compiled, kernel
-from textkin.kernels.lanes import LANES, load, multiply_add, prefetch, repeated, store, total
+from textkin.kernels.lanes import LANES, load, multiply_add, repeated, store, total
+from textkin.kernels.prefetch import prefetch_to_write
 from textkin.support.arrays import Array, Floats, Ints
 
 ROWS_AT_ONCE = 6
@@ -161,7 +162,7 @@ def _add(source: Floats, start: int, factor: float, sums: Floats, at: int, width
 @_helper
 def _prefetch_row(matrix: Floats, start: int, width: int) -> None:
     for i in range(0, width, FLOATS_PER_CACHE_LINE):
-        prefetch(matrix, start + i)
+        prefetch_to_write(matrix, start + i)
 
 
 @_helper
