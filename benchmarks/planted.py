@@ -2,12 +2,15 @@
 
 python -m benchmarks.planted documents 200000 documents.jsonl
 python -m benchmarks.planted sentences 1000000 sentences.jsonl
+python -m benchmarks.planted names 1000000 names.jsonl [SEED]
 """
 
 import json
 import re
+import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -96,6 +99,14 @@ def write(planted: Planted, path: str) -> None:
         )
 
 
+def file_of(kind: str, count: int, folder: Path, seed: int = 0) -> Path:
+    """Made by another process, since a child's peak memory counts from its parent's."""
+    path = folder / f"{kind}-{count}-{seed}.jsonl"
+    if not path.exists():
+        subprocess.run([sys.executable, "-m", __name__, kind, str(count), path, str(seed)], check=True)
+    return path
+
+
 if __name__ == "__main__":
     kinds = {"documents": documents, "names": names, "sentences": sentences}
-    write(kinds[sys.argv[1]](int(sys.argv[2])), sys.argv[3])
+    write(kinds[sys.argv[1]](int(sys.argv[2]), *map(int, sys.argv[4:])), sys.argv[3])

@@ -3,13 +3,8 @@
 python -m benchmarks.speed [dedupe] [match] [features] [bm25] [startup]
 """
 
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,58 +12,26 @@ import numpy as np
 import textkin
 from benchmarks import data
 from benchmarks.quality import retrieval_set
+from benchmarks.timing import TEXTKIN, in_turns, median_process, process
 from textkin.methods.pairing import Pairing
 from textkin.support.threads import thread_count
 from textkin.text import tokens
 from textkin.text.features import Featuriser
 
-TEXTKIN = [str(Path(sys.executable).with_name("textkin"))]
-PEER_SCRIPT = """
-import sys, pandas as pd, string_grouper
-names = [pd.read_csv(f, sep="\\t", quoting=3, dtype=str, keep_default_na=False)["name"] for f in sys.argv[3:]]
-string_grouper.{call}(*names[::-1], min_similarity=float(sys.argv[2])).to_csv(sys.argv[1])
-"""
 
-
-def process(command: list[object], **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of a whole process."""
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(list(map(str, command)), env=os.environ | environment, **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
-
-
-def median_process(command: list[object], runs: int) -> tuple[float, float]:
-    process(command)  # compiles the kernels if they are not cached
-    return sorted(process(command) for _ in range(runs))[runs // 2]
-
-
-def in_turns(*works: Callable[[], object], runs: int) -> list[float]:
-    """Median seconds of each work. They alternate, so that a drift in the machine's speed hits all alike."""
-    seconds: list[list[float]] = [[] for _ in works]
-    for _ in range(runs + 1):
-        for work, taken in zip(works, seconds, strict=True):
-            started = time.perf_counter()
-            work()
-            taken.append(time.perf_counter() - started)
-    return [statistics.median(taken[1:]) for taken in seconds]
-
-
-def against_string_grouper(job: str, call: str, files: list[Path], threshold: float, folder: Path) -> None:
+def against_string_grouper(job: str, files: list[Path], threshold: float, folder: Path) -> None:
     output = folder / "out.csv"
-    ours = median_process([*TEXTKIN, job, *files, "--on", "name", "--threshold", threshold, "-o", output], 3)
-    theirs = process([sys.executable, "-c", PEER_SCRIPT.format(call=call), output, threshold, *files])
-    print(
-        f"{job} names_en at {threshold}, whole process: {ours[0]:.2f} s, {ours[1]:.0f} MB; "
-        f"string_grouper {theirs[0]:.1f} s, {theirs[1]:.0f} MB; {theirs[0] / ours[0]:.1f}x"
-    )
+    ours = median_process([*TEXTKIN, job, *files, "--on", "name", "--threshold", threshold, "-o", output], 5)
+    print(f"{job} names_en at {threshold}, whole process: {ours}")
+    for threads in ("default", thread_count()):
+        theirs = process(
+            [sys.executable, "-m", "benchmarks.grouper", job, threads, threshold, output, *files]
+        )
+        print(f"  string_grouper, threads {threads}: {theirs}; {theirs.seconds / ours.seconds:.1f}x")
 
 
 def dedupe(folder: Path) -> None:
-    against_string_grouper("dedupe", "group_similar_strings", [data.path("names_en/names.tsv")], 0.8, folder)
+    against_string_grouper("dedupe", [data.path("names_en/names.tsv")], 0.8, folder)
 
 
 def match(folder: Path) -> None:
@@ -76,7 +39,7 @@ def match(folder: Path) -> None:
     files = [folder / "odd.tsv", folder / "even.tsv"]
     for first, file in enumerate(files):
         file.write_text("\n".join([header, *rows[first::2], ""]), encoding="utf-8")
-    against_string_grouper("match", "match_most_similar", files, 0.5, folder)
+    against_string_grouper("match", files, 0.5, folder)
 
 
 def extract_afresh(texts: list[str]) -> None:
