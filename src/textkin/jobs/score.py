@@ -30,7 +30,7 @@ class ScoreResult(Result[Pair]):
 
     def __init__(self, table: Table, scored: ScoredPairs, source: object) -> None:
         pairing = scored.pairing
-        conflicts = conflicts_between([(pairing.left_keys, pairing.right_keys)])
+        conflicts = conflicts_between([(pairing.left_keys, pairing.right_keys)], pairing.texts.signatures)
         fields = {"a": pairing.left_texts, "b": pairing.right_texts, "score": scored.scores.tolist()}
         super().__init__(Pair, {**fields, "conflict": conflicts}, [source])
         self._index = pandas_index(source)

@@ -8,6 +8,7 @@ import numpy as np
 
 from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError
+from textkin.text.conflicts import KnownSignatures
 from textkin.text.features import Counts, Featuriser
 
 
@@ -22,6 +23,8 @@ class Texts:
     documents: Ints
     #: True when short queries look for documents; False when both sides are texts of one kind.
     searching: bool = False
+    #: Numbers and negations, read once for a method that minds them and for the job's conflicts.
+    signatures: KnownSignatures = field(default_factory=KnownSignatures, repr=False)
     _counts: dict[Featuriser, Counts] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """Search with a scorer that cannot search, by rescoring what other spaces find."""
 
+import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,8 +18,6 @@ def rescoring_finder(
     """Rescore each source's best documents. A search for all hits takes everything above the source's
     floor instead, where floors are given.
     """
-    import threading
-
     finders: dict[bool, list[Finder]] = {}
     lock = threading.Lock()
 
@@ -34,6 +33,9 @@ def rescoring_finder(
                     finders[by_floor] = [s.finder(documents, t) for s, t in zip(sources, lowest, strict=True)]
             found = [source(queries, depth, before if by_floor else None) for source in finders[by_floor]]
             rows, columns, _ = Hits.joined(hits.best(depth) if depth else hits for hits in found).distinct()
+        if before is not None:
+            wanted = columns < before[rows]
+            rows, columns = rows[wanted], columns[wanted]
         return Hits(rows, columns, scorer.closeness(queries[rows], documents[columns]))
 
     return find

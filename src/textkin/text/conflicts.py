@@ -21,7 +21,9 @@ _TELLING_WORDS = ENGLISH_NEGATIONS | NUMBER_WORDS
 _WORDS_WORTH_SIFTING = 20
 
 
-class _Signatures(dict[str, Signature]):
+class KnownSignatures(dict[str, Signature]):
+    """Each key's signature, worked out when it is first asked for."""
+
     def __missing__(self, key: str) -> Signature:
         essence = _essence(key) if key.isascii() else key
         if essence not in self:
@@ -42,15 +44,17 @@ def _essence(key: str) -> str:
 
 
 def signatures_of(keys: Sequence[str]) -> list[Signature]:
-    return list(map(_Signatures().__getitem__, keys))
+    return list(map(KnownSignatures().__getitem__, keys))
 
 
 _LABELS = ("", "number", "negation", "number,negation")
 
 
-def conflicts_between(columns: Sequence[tuple[Sequence[str], Sequence[str]]]) -> list[str]:
+def conflicts_between(
+    columns: Sequence[tuple[Sequence[str], Sequence[str]]], known: KnownSignatures | None = None
+) -> list[str]:
     """For pairs of keys in one or more columns: empty, `number`, `negation` or `number,negation`."""
-    signatures = _Signatures()
+    signatures = KnownSignatures() if known is None else known
     codes = [0] * len(columns[0][0])
     for left, right in columns:
         for pair, (a, b) in enumerate(zip(left, right, strict=True)):

@@ -40,10 +40,9 @@ from textkin.neighbours.sparse import DotSpace, dots
 from textkin.support.arrays import Floats, Ints
 from textkin.support.errors import TextkinError
 from textkin.support.sparse import SparseRows
-from textkin.text.conflicts import Signature, signatures_of
 
-_CHINESE = re.compile("[\u3400-\u9fff]")
-_LATIN = re.compile("[a-z]")
+_CHINESE = re.compile("[\u3400-\u9fff]+")
+_LATIN = re.compile("[a-z]+")
 _LETTERS_PER_CHARACTER = 3  # English takes about three letters for what one Chinese character says
 _LIFT = 0.4
 _CONTRADICTION_COST = 0.15
@@ -101,7 +100,6 @@ class Hybrid(Blend[HybridSettings]):
 
     def _space(self, texts: Texts) -> Space:
         lexical, chinese = self._lexical_share(texts.searching), chinese_shares(texts.keys)
-        signatures = None if texts.searching else signatures_of(texts.keys)
         spaces = [
             self.members[name]._space(texts) for name in ("static", "bm25" if texts.searching else "tfidf")
         ]
@@ -112,7 +110,7 @@ class Hybrid(Blend[HybridSettings]):
                 lengths = coverage.lengths[documents]
                 closeness = with_coverage(closeness, lengths, partial(coverage.of, queries, documents))
             blended = blend(closeness, chinese[queries] - chinese[documents], lexical)
-            return blended if signatures is None else blended * _agreement(signatures, queries, documents)
+            return blended if texts.searching else blended * _agreement(texts, queries, documents)
 
         def floors(threshold: float) -> list[float]:
             """A score is at most the largest of meaning, spelling and what coverage is worth."""
@@ -143,7 +141,7 @@ class Hybrid(Blend[HybridSettings]):
 class _Coverage:
     def __init__(self, bm25: Bm25, space: Space, texts: Texts) -> None:
         self._counts, self._weights = texts.counts(bm25._featuriser).rows, cast(DotSpace, space).as_queries
-        self.lengths = self._counts.row_sums(self._counts.values)
+        self.lengths = np.concatenate([*self._counts.by_pieces(lambda rows: rows.row_sums(rows.values))])
 
     @cached_property
     def _present(self) -> SparseRows:
@@ -185,13 +183,15 @@ def blend(closeness: Floats, chinese_gaps: Floats, lexical: float) -> Floats:
     return blended
 
 
-def _agreement(signatures: Sequence[Signature], queries: Ints, documents: Ints) -> Floats:
+def _agreement(texts: Texts, queries: Ints, documents: Ints) -> Floats:
     """The share of its score that each pair keeps."""
+    left, right = (
+        map(texts.signatures.__getitem__, map(texts.keys.__getitem__, side.tolist()))
+        for side in (queries, documents)
+    )
     contradictions = [
         (a.negated != b.negated) + (not (a.numbers <= b.numbers or b.numbers <= a.numbers))
-        for a, b in zip(
-            *(map(signatures.__getitem__, side.tolist()) for side in (queries, documents)), strict=True
-        )
+        for a, b in zip(left, right, strict=True)
     ]
     return np.power(1 - _CONTRADICTION_COST, contradictions)
 
@@ -200,6 +200,7 @@ def chinese_shares(keys: Sequence[str]) -> Floats:
     """How much of each text is Chinese rather than in Latin letters."""
     shares = np.zeros(len(keys))
     for number, key in enumerate(keys):
-        if not key.isascii() and (chinese := _LETTERS_PER_CHARACTER * len(_CHINESE.findall(key))):
-            shares[number] = chinese / (chinese + len(_LATIN.findall(key)))
+        if not key.isascii() and len(rest := _CHINESE.sub("", key)) < len(key):
+            chinese = _LETTERS_PER_CHARACTER * (len(key) - len(rest))
+            shares[number] = chinese / (chinese + sum(map(len, _LATIN.findall(rest))))
     return shares
