@@ -5,6 +5,8 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import textkin
+from textkin.methods.registry import entries
+from textkin.neighbours.dense import DenseSpace
 from textkin.neighbours.metrics import Metric
 
 CORPUS = ["the cat sat on the mat", "the dog sat", "the cat ate fish"]
@@ -70,18 +72,23 @@ def test_bm25():
         "minkowski": 4.179339,
         "cosine": 0.997409,
         "pearson": 0.993399,
-        "hamming": 3,
     }.items(),
 )
 def test_metrics(name, value):
-    assert Metric(name).between(np.array([[1, 2, 3]]), np.array([[2, 4, 7]])) == pytest.approx(
-        [value], abs=1e-6
-    )
+    assert between(name, [1, 2, 3], [2, 4, 7]) == pytest.approx(value, abs=1e-6)
+
+
+def between(metric, a, b):
+    return DenseSpace(np.array([a], float), np.array([b], float), Metric(metric)).raw([0], [0]).item()
+
+
+def test_hamming_counts_the_signs_that_differ():
+    assert between("hamming", [1, -2, 3], [-2, 4, 7]) == 2
 
 
 def test_zero_and_constant_vectors_score_zero():
-    assert Metric("cosine").between(np.zeros((1, 3)), np.ones((1, 3))) == 0
-    assert Metric("pearson").between(np.full((1, 3), 0.1), np.array([[1, 2, 3]])) == 0
+    assert between("cosine", [0, 0, 0], [1, 1, 1]) == 0
+    assert between("pearson", [0.1, 0.1, 0.1], [1, 2, 3]) == 0
 
 
 @pytest.mark.parametrize(
@@ -95,14 +102,14 @@ def test_two_lone_texts_get_weights_from_the_background(common, rare):
     assert textkin.compare(*common, "tfidf").score < 0.3 < 0.6 < textkin.compare(*rare, "tfidf").score
 
 
-@pytest.mark.parametrize("method", ["tfidf", "bm25", "ngram", "jaccard", "onehot", "edit"])
+@pytest.mark.parametrize("method", [name for name, entry in entries().items() if entry.family == "lexical"])
 def test_a_telling_difference_shows(method):
     a, b = ["华为 Mate 60", "vitamin A", "C++"], ["苹果 Mate 60", "vitamin D", "C#"]
     start, end, other = (
         " ".join(f"{letters[n % 9]}{letters[n // 9 % 9]}{letters[n // 81]}" for n in range(600))
         for letters in ("abcdefghi", "jklmnopqr", "stuvwxyz7")
     )
-    pairs = zip([*a, f"{start} {end}"], [*b, f"{start} {other}"], strict=True)
+    pairs = zip([*a, *[f"{start} {end}"] * 2], [*b, f"{start} {other}", f"{other} {end}"], strict=True)
     assert max(textkin.compare(*pair, method).score for pair in pairs) < 0.9
 
 

@@ -24,7 +24,7 @@ from textkin.neighbours.approximate import ApproximateWhenLarge
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.errors import TextkinError
-from textkin.support.notices import note, options_not_applying
+from textkin.support.notices import counted, note, options_not_applying
 from textkin.support.progress import progress
 
 if TYPE_CHECKING:
@@ -53,9 +53,8 @@ class SearchResult(Result[Hit]):
         self.method = method
         empty = queries - len(set(fields["query_id"]))
         self.summary = (
-            f"Found {len(self):,} {'hit' if len(self) == 1 else 'hits'} for {queries:,} "
-            f"{'query' if queries == 1 else 'queries'} with {method}"
-            + (f"; {empty:,} had none." if empty and queries > 1 else ".")
+            f"Found {counted(len(self), 'hit')} for {queries:,} {'query' if queries == 1 else 'queries'} "
+            f"with {method}" + (f"; {empty:,} had none." if empty and queries > 1 else ".")
         )
 
     def _columns(self) -> dict[str, list[Any]]:

@@ -99,7 +99,13 @@ class Method(ABC, Generic[SettingsType]):
         prepared = prepare_texts(self, as_texts(texts, "texts"), None)
         vectors = self._fitted_on(prepared.texts)._vectors(prepared.texts, role)
         if isinstance(vectors, np.ndarray):
-            return np.vstack([vectors, np.zeros((1, vectors.shape[1]), vectors.dtype)])[prepared.left]
+            if len(vectors) == len(prepared.left):  # no row is blank or repeated
+                return np.ascontiguousarray(vectors)
+            if not len(vectors):
+                return np.zeros((len(prepared.left), vectors.shape[1]), vectors.dtype)
+            rows = vectors[prepared.left]
+            rows[prepared.left < 0] = 0
+            return rows
         vectors.resize((vectors.shape[0] + 1, vectors.shape[1]))
         return vectors[prepared.left]  # a blank's number is -1, the row of zeros
 

@@ -6,6 +6,7 @@ then rises until the approximate search finds `RECALL` of those pairs, with one 
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,8 @@ _MOST_CLUSTERS_SHARE = 0.25
 
 
 class _Batch(NamedTuple):
-    queries: Ints
+    #: Places among the job's queries.
+    rows: Ints
     truth: Hits
 
 
@@ -70,16 +72,18 @@ class ApproximateWhenLarge(Space):
     def finder(self, documents: Ints, threshold: float) -> Finder:
         return self.inner.finder(documents, threshold)
 
-    def _finder_for(self, queries: Ints, documents: Ints, k: int | None, threshold: float) -> Finder:
+    def _finder_for(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, earlier_only: bool
+    ) -> Finder:
         effort = Effort()
         is_large = len(queries) >= LARGE_QUERIES and len(documents) >= LARGE_DOCUMENTS
         is_large &= len(queries) * len(documents) >= LARGE_PAIRS
         space = self.inner.approximated(effort) if is_large else None
         if space is None or not _has_faiss(len(queries), len(documents)):
-            return self.inner._finder_for(queries, documents, k, threshold)
+            return self.inner._finder_for(queries, documents, k, threshold, earlier_only)
         find = space.finder(documents, threshold)
         try:
-            _Tuner(find, effort, k, threshold).tune(queries, len(documents))
+            _Tuner(find, effort, queries, k, threshold, earlier_only).tune(len(documents))
         except Crowded:
             effort.probes = None
             note("So many rows are alike that an index would not help, so the search is exact.")
@@ -98,21 +102,26 @@ def _has_faiss(queries: int, documents: int) -> bool:
     return True
 
 
+@dataclass
 class _Tuner:
-    def __init__(self, find: Finder, effort: Effort, k: int | None, threshold: float) -> None:
-        self.find, self.effort, self.k, self.threshold = find, effort, k, threshold
+    find: Finder
+    effort: Effort
+    queries: Ints
+    k: int | None
+    threshold: float
+    earlier_only: bool
 
-    def tune(self, queries: Ints, documents: int) -> None:
+    def tune(self, documents: int) -> None:
         """Leave the effort at the least that reaches the recall, or at an exact search, and say which."""
         from textkin.neighbours.clusters import cluster_count
 
-        self._prepare(queries)
+        self._prepare()
         with one_blas_thread():
-            sample = list(self._exact_sample(queries))
-        clusters, rows = cluster_count(documents), sum(len(batch.queries) for batch in sample)
+            sample = list(self._exact_sample())
+        clusters, rows = cluster_count(documents), sum(len(batch.rows) for batch in sample)
         steps = [probes for probes in _PROBES if probes <= _MOST_CLUSTERS_SHARE * clusters] or [_PROBES[0]]
         self.effort.probes = steps[0]
-        self._prepare(queries)
+        self._prepare()
         with one_blas_thread(), progress("Tuning the search", len(steps)) as advance:
             for probes in steps:
                 self.effort.probes = probes
@@ -127,29 +136,37 @@ class _Tuner:
             f"too few to count on a recall of {RECALL:.0%}, so the search is exact."
         )
 
-    def _prepare(self, queries: Ints) -> None:
+    def _prepare(self) -> None:
         """Finders build their indexes on first use. That belongs on this thread, where Ctrl-C acts."""
-        self.find(queries[:1], self.k, None)
+        self.find(self.queries[:1], self.k, None)
 
-    def _pairs(self, queries: Ints) -> Hits:
+    def _pairs(self, rows: Ints) -> Hits:
         """What the job would keep, less the equal texts, which are found without any search."""
-        hits = self.find(queries, self.k, None)
+        hits = self.find(self.queries[rows], self.k, rows if self.earlier_only else None)
+        if self.earlier_only:
+            hits = hits.where(hits.documents < rows[hits.queries])
         hits = hits.where(hits.closeness >= self.threshold).best(self.k)
         return hits.where(np.isfinite(hits.closeness))
 
-    def _exact_sample(self, queries: Ints) -> Iterator[_Batch]:
-        size = int(np.clip(_LARGEST_SAMPLE_SHARE * len(queries), _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
-        drawn = np.random.default_rng(_SEED).permutation(queries)[:size]
+    def _exact_sample(self) -> Iterator[_Batch]:
+        size = int(np.clip(_LARGEST_SAMPLE_SHARE * len(self.queries), _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
+        if self.earlier_only:  # a row then has half of its pairs, at half the cost
+            size *= 2
+        drawn = np.random.default_rng(_SEED).permutation(len(self.queries))[:size]
         step = max(min(_BATCH, _BATCH * _BATCH // (self.k or 1)), 1)
-        batches = [drawn[first:last] for first, last in spans(len(drawn), step)]
+        # A batch reads the documents up to its last row, so each round is sorted, and is sampled whole.
+        round_size = _SMALLEST_SAMPLE if self.earlier_only else step
+        rounds = [np.sort(drawn[slice(*span)]) for span in spans(len(drawn), round_size)]
+        batches = [rows[slice(*span)] for rows in rounds for span in spans(len(rows), step)]
         rows = with_pairs = pairs = 0
         with progress("Sampling", len(drawn)) as advance:
             for batch in in_parallel(lambda batch: _Batch(batch, self._pairs(batch)), batches):
                 yield batch
-                advance(len(batch.queries))
-                rows, pairs = rows + len(batch.queries), pairs + batch.truth.size
+                advance(len(batch.rows))
+                rows, pairs = rows + len(batch.rows), pairs + batch.truth.size
                 with_pairs += len(np.unique(batch.truth.queries))
-                if pairs > MOST_HITS_AT_ONCE or (rows >= _SMALLEST_SAMPLE and with_pairs >= _ENOUGH_ROWS):
+                is_enough = rows >= _SMALLEST_SAMPLE and with_pairs >= _ENOUGH_ROWS
+                if pairs > MOST_HITS_AT_ONCE or (is_enough and rows % round_size == 0):
                     return
 
     def _recall(self, sample: list[_Batch]) -> _Recall:
@@ -158,7 +175,7 @@ class _Tuner:
             rows, places, wanted = np.unique(batch.truth.queries, return_inverse=True, return_counts=True)
             if not len(rows):
                 return np.zeros((2, 0), np.int64)
-            hits = self._pairs(batch.queries[rows])
+            hits = self._pairs(batch.rows[rows])
             is_found = np.isin((places << 32) | batch.truth.documents, (hits.queries << 32) | hits.documents)
             return np.stack([np.bincount(places[is_found], minlength=len(rows)), wanted])
 

@@ -21,6 +21,8 @@ _SCALE = 2048  # its square is under 2**24
 _DIMENSIONS_PER_CODE, _BITS = 4, 4
 _ROUNDS, _POINTS_PER_CLUSTER, _POINTS_FOR_CODES = 6, 40, 4096
 _ASSIGNED_AT_ONCE, _ADDED_AT_ONCE = 2048, 32_768
+# In a self-join a row wants only the rows before it, so the first quarter, half and so on are indexes too.
+_STAGES = 4
 _ONE_QUERY_AT_A_TIME = 10  # faiss's name for it; its other scans mix the queries of a batch
 
 
@@ -76,10 +78,11 @@ class Clusters:
         points = _whole(vectors[sample])
         width = points.shape[1]
         with one_blas_thread(), _on_this_thread():
-            self._centres = faiss.IndexFlatIP(width)  # the index borrows it
-            self._centres.add(_centres(points, count))
+            self.centres = _centres(points, count)
+            self._assigner = faiss.IndexFlatIP(width)  # the indexes borrow it
+            self._assigner.add(self.centres)
             codes = width // _DIMENSIONS_PER_CODE
-            plain = faiss.IndexIVFPQ(self._centres, width, count, codes, _BITS, faiss.METRIC_INNER_PRODUCT)
+            plain = faiss.IndexIVFPQ(self._assigner, width, count, codes, _BITS, faiss.METRIC_INNER_PRODUCT)
             plain.by_residual = False
             plain.pq.cp.min_points_per_centroid = 1  # or faiss prints a warning of its own
             plain.train(points[:_POINTS_FOR_CODES])
@@ -91,26 +94,46 @@ class Clusters:
                     part.add_with_ids(_whole(vectors[documents[slice(*span)]]), np.arange(*span))
                 return part
 
+            self._stages: list[faiss.IndexIVFPQFastScan] = []
             with progress("Indexing", len(documents)) as advance:
                 for part in in_parallel(encoded, spans(len(documents), _ADDED_AT_ONCE)):
                     advance(part.ntotal)
+                    # Merged first and packed after: merging packed indexes corrupts the heap (faiss 1.16).
                     plain.merge_from(part, 0)
-            # Packed for scanning only now: merging packed indexes corrupts the heap (faiss 1.16).
-            self.index = faiss.IndexIVFPQFastScan(plain)
-            self.index.implem = _ONE_QUERY_AT_A_TIME
+                    if plain.ntotal * _STAGES >= (len(self._stages) + 1) * len(documents):
+                        self._stages.append(faiss.IndexIVFPQFastScan(plain))
+                        self._stages[-1].implem = _ONE_QUERY_AT_A_TIME
 
-    def candidates(self, queries: Floats, probes: int, depth: int) -> tuple[Ints, Floats]:
+    def candidates(self, queries: Floats, before: Ints, probes: int, depth: int) -> tuple[Ints, Floats]:
         """For each query, `depth` places among the documents and their float32 cosines.
 
-        Where the clusters hold fewer, the rest have the cosine -inf.
+        Places from the query's `before` on may be left out. Where the clusters hold fewer than `depth`, the
+        rest have the cosine -inf.
         """
-        queries = np.ascontiguousarray(queries, np.float32)
-        settings = faiss.SearchParametersIVF()
-        settings.nprobe = min(probes, self.index.nlist)
+        queries, places = np.ascontiguousarray(queries, np.float32), np.empty((len(queries), depth), np.int64)
+        stages = np.searchsorted([index.ntotal for index in self._stages], before)
         with _on_this_thread():
-            places = self.index.search(_whole(queries), depth, params=settings)[1]
+            for stage in np.unique(stages).tolist():
+                asking = stages == stage
+                places[asking] = self._scan(self._stages[stage], _whole(queries[asking]), probes, depth)
             rows, cosines = self.documents[places], np.empty(places.shape, np.float32)
             arrays = map(faiss.swig_ptr, (cosines, queries, self.vectors, rows))
             faiss.fvec_inner_products_by_idx(*arrays, queries.shape[1], len(queries), depth)  # type: ignore[attr-defined]
         cosines[places < 0] = -np.inf
         return places, cosines
+
+    def _scan(self, index: faiss.IndexIVFPQFastScan, queries: Floats, probes: int, depth: int) -> Ints:
+        settings = faiss.SearchParametersIVF()
+        settings.nprobe = probes = min(probes, len(self.centres))
+        # NumPy picks the nearest clusters three times as fast as faiss does.
+        products = queries @ self.centres.T
+        nearest = np.argpartition(products, -probes, axis=1)[:, -probes:]
+        order = np.argsort(-np.take_along_axis(products, nearest, axis=1), axis=1)
+        nearest = np.take_along_axis(nearest, order, axis=1).astype(np.int64, copy=False)
+        products = np.take_along_axis(products, nearest, axis=1)
+        shape = len(queries), depth
+        estimates, places = np.empty(shape, np.float32), np.empty(shape, np.int64)
+        # The Python wrapper takes no settings, and the index's own nprobe is shared between threads.
+        arrays = map(faiss.swig_ptr, (nearest, products, estimates, places))
+        index.search_preassigned_c(len(queries), faiss.swig_ptr(queries), depth, *arrays, False, settings)  # type: ignore[attr-defined]
+        return places

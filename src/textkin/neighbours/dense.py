@@ -22,28 +22,33 @@ _WIDENING = 4
 
 
 class DenseSpace(Space):
-    """Row i of each array is text i in that role. Hamming compares signs."""
+    """Row i of each array is text i in that role. Hamming compares signs.
+
+    With `overwrite` the arrays may be changed, which saves a copy of each.
+    """
 
     _effort: Effort | None = None
 
-    def __init__(self, as_queries: Floats, as_documents: Floats, metric: Metric) -> None:
+    def __init__(
+        self, as_queries: Floats, as_documents: Floats, metric: Metric, *, overwrite: bool = False
+    ) -> None:
         self.metric = metric
         self.mutual = as_queries is as_documents
-        self.as_queries = self._prepared(as_queries)
-        self.as_documents = self.as_queries if self.mutual else self._prepared(as_documents)
+        self.as_queries = self._prepared(as_queries, overwrite)
+        self.as_documents = self.as_queries if self.mutual else self._prepared(as_documents, overwrite)
         self._last_taken: tuple[Ints, Floats] = (np.zeros(0, np.int64), self.as_documents[:0])
 
-    def _prepared(self, vectors: Floats) -> Floats:
+    def _prepared(self, vectors: Floats, overwrite: bool) -> Floats:
         if self.metric.name == "hamming":
             return (vectors > 0).astype(np.float32)
-        return vectors if self.metric.is_distance else self.metric.directions(vectors)
+        return vectors if self.metric.is_distance else self.metric.directions(vectors, overwrite=overwrite)
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         raw = np.zeros(len(queries))
         for first, last in spans(len(queries), 2048):
             a, b = self.as_queries[queries[first:last]], self.as_documents[documents[first:last]]
             if self.metric.is_distance:
-                raw[first:last] = self.metric.between(a, b)
+                raw[first:last] = np.linalg.norm(a.astype(np.float64) - b, self.metric.order, axis=1)
             else:
                 raw[first:last] = np.clip(np.einsum("ij,ij->i", a, b, dtype=np.float64), -1, 1)
         return raw
@@ -55,7 +60,7 @@ class DenseSpace(Space):
         """A search asks for the same documents, or the first of them, block after block: copy them once."""
         taken, vectors = self._last_taken
         if not np.array_equal(taken[: len(documents)], documents):
-            vectors = self.as_documents[documents]
+            vectors = _rows(self.as_documents, documents)
             self._last_taken = (documents, vectors)
         return vectors[: len(documents)]
 
@@ -87,9 +92,11 @@ class DenseSpace(Space):
     ) -> Hits:
         """All the queries meet a few documents at a time, so each document is read from memory once."""
         vectors, floors = self.as_queries[queries], np.full((len(queries), 1), threshold, np.float32)
+        # The k highest cosines of each query so far. The lowest of them is a floor for the later tiles.
+        highest = np.full((len(queries), k), -np.inf, np.float32) if k is not None and k < _TILE else None
         parts, found = [], 0
         for first, last in spans(len(documents) if before is None else int(before.max(initial=0)), _TILE):
-            grid = vectors @ self.as_documents[documents[first:last]].T
+            grid = vectors @ _rows(self.as_documents, documents[first:last]).T
             passing = grid >= floors - GRID_ERROR
             if k is not None and k < last - first and np.count_nonzero(passing) > 2 * k * len(queries):
                 floors = np.maximum(floors, np.partition(grid, -k, axis=1)[:, -k, None])
@@ -97,12 +104,32 @@ class DenseSpace(Space):
             rows, columns = np.divmod(np.flatnonzero(passing), last - first)
             parts.append(Hits(rows, columns + first, grid[rows, columns]))
             found += len(rows)
+            if highest is not None:
+                highest = _highest_with(highest, parts[-1])
+                floors = np.maximum(floors, highest[:, :1])
             if k is not None and found > MOST_HITS_AT_ONCE:
                 parts = [self._rescored(queries, documents, Hits.joined(parts), k)]
                 found = parts[0].size
             if found > MOST_HITS_AT_ONCE and len(queries) > 1:
                 raise Crowded
-        return self._rescored(queries, documents, Hits.joined(parts), k)
+        hits = Hits.joined(parts)
+        hits = hits.where(hits.closeness >= floors[hits.queries, 0] - 2 * GRID_ERROR)
+        return self._rescored(queries, documents, hits, k)
+
+
+def _rows(vectors: Floats, numbers: Ints) -> Floats:
+    """`vectors[numbers]`, with no copy where the numbers run on, as they do in a job without blocks."""
+    if len(numbers) and (np.diff(numbers) == 1).all():
+        return vectors[numbers[0] : numbers[-1] + 1]
+    return vectors[numbers]
+
+
+def _highest_with(highest: Floats, hits: Hits) -> Floats:
+    """The highest values of each row and of its hits, the lowest first. The hits are in query order."""
+    k, ranks = highest.shape[1], hits.ranks()
+    added = np.full((len(highest), ranks.max(initial=0) + 1), -np.inf, np.float32)
+    added[hits.queries, ranks] = hits.closeness
+    return np.partition(np.hstack([highest, added]), -k, axis=1)[:, -k:]
 
 
 class _ProbingFinder:
@@ -124,19 +151,20 @@ class _ProbingFinder:
 
     def __call__(self, queries: Ints, k: int | None, before: Ints | None) -> Hits:
         parts, waiting = [], np.arange(len(queries))
+        limits = np.full(len(queries), len(self.documents)) if before is None else before
         if (probes := self.effort.probes) is not None:
             index = self._index()
             depth = max(probes // 2, _FEWEST_CANDIDATES) if k is None else 2 * (k + probes)
             while len(waiting) and depth <= _MOST_CANDIDATES * (1 if k is None else _WIDENING):
-                places, cosines = index.candidates(self.space.as_queries[queries[waiting]], probes, depth)
+                vectors = self.space.as_queries[queries[waiting]]
+                places, cosines = index.candidates(vectors, limits[waiting], probes, depth)
                 passing = cosines >= self.threshold - GRID_ERROR
                 has_more = (passing.sum(axis=1) * _WIDENING > depth) & (k is None)
-                rows, columns = np.nonzero(passing & ~has_more[:, None])
+                rows, columns = np.nonzero(passing & ~has_more[:, None] & (places < limits[waiting, None]))
                 hits = Hits(waiting[rows], places[rows, columns], cosines[rows, columns])
                 parts.append(self.space._rescored(queries, self.documents, hits, k))
                 waiting, probes, depth = waiting[has_more], probes * _WIDENING, depth * _WIDENING
         if len(waiting):  # a row of a very large group is searched exactly, so no group has a cap
-            limits = None if before is None else before[waiting]
-            hits = self.space._by_tiles(queries[waiting], self.documents, k, self.threshold, limits)
+            hits = self.space._by_tiles(queries[waiting], self.documents, k, self.threshold, limits[waiting])
             parts.append(hits._replace(queries=waiting[hits.queries]))
         return Hits.joined(parts)

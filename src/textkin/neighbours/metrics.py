@@ -32,19 +32,12 @@ class Metric:
     def closeness_of(self, raw: Floats) -> Floats:
         return 1 / (1 + raw) if self.is_distance else raw
 
-    def directions(self, vectors: Floats) -> Floats:
+    def directions(self, vectors: Floats, *, overwrite: bool = False) -> Floats:
         """Unit rows whose dot product is the cosine or Pearson's r. Zero and constant rows give 0."""
         if self.name == "pearson":
             vectors = (vectors - vectors.mean(axis=1, keepdims=True)) * (
                 np.ptp(vectors, axis=1, keepdims=True) > 0
             )
         norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-        units: Floats = vectors / np.where(norms > 0, norms, 1)
+        units: Floats = np.divide(vectors, np.where(norms > 0, norms, 1), out=vectors if overwrite else None)
         return units
-
-    def between(self, a: Floats, b: Floats) -> Floats:
-        """The metric between each row of `a` and the same row of `b`."""
-        a, b = a.astype(np.float64), b.astype(np.float64)
-        if self.is_distance:
-            return np.asarray(np.linalg.norm(a - b, self.order, axis=1))
-        return np.asarray(np.clip(np.einsum("ij,ij->i", self.directions(a), self.directions(b)), -1, 1))

@@ -87,7 +87,9 @@ class Space(ABC):
         """The same scores, with finders that may miss pairs as `effort` says. None if there are none."""
         return None
 
-    def _finder_for(self, queries: Ints, documents: Ints, k: int | None, threshold: float) -> Finder:
+    def _finder_for(
+        self, queries: Ints, documents: Ints, k: int | None, threshold: float, earlier_only: bool
+    ) -> Finder:
         """The finder for one whole search, for a space that chooses by the size of it."""
         return self.finder(documents, threshold)
 
@@ -124,7 +126,7 @@ class Space(ABC):
             return
         threshold = max(threshold, SMALLEST_SCORE)
         k = None if k is None else min(k, len(documents))
-        find = self._finder_for(queries, documents, k, threshold)
+        find = self._finder_for(queries, documents, k, threshold, earlier_only)
         size = int(np.clip(min(len(queries) // (4 * thread_count()), 2e8 // len(documents)), 64, 1024))
 
         def chunks() -> Iterator[tuple[int, int]]:
