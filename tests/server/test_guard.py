@@ -133,8 +133,8 @@ def test_limits(serve, refusal):
         ("/compare", {"a": "x" * 40_000, "b": ""}, "--max-body"),
         ("/compare", {"a": "x" * 20_001, "b": ""}, "--max-text"),
         ("/compare", {"a": "x" * 5001, "b": "", "explain": True}, "Leave out `explain`"),
-        ("/dedupe", {"rows": ["x"] * 13}, "`rows` has 13 items, and the limit is 12 (--max-batch)"),
-        ("/dedupe", {"rows": wide}, "1,296 cells"),
+        ("/dedupe", {"table": ["x"] * 13}, "`table` has 13 items, and the limit is 12 (--max-batch)"),
+        ("/dedupe", {"table": wide}, "1,296 cells"),
         ("/match", {"left": ["x"], "right": ["x"] * 13}, "`right` has 13"),
         ("/match", {"left": ["x"] * 12, "right": ["x"] * 12, "k": 11}, "132 hits"),
         ("/match", {"left": ["mug"] * 12, "right": ["mug".ljust(20_000)]}, "The reply would have"),
@@ -143,7 +143,7 @@ def test_limits(serve, refusal):
         assert words in refusal(client.post(path, json=body), 413)
     assert "--max-body" in refusal(client.post("/compare", content=iter([b" " * 1000] * 31)), 413)
     assert "--max-rows" in refusal(client.post("/sheets?name=a.txt", content=b"a\nb\nc\nd\n"), 413)
-    assert client.post("/dedupe", json={"rows": ["x"] * 12}).status_code == 200
+    assert client.post("/dedupe", json={"table": ["x"] * 12}).status_code == 200
 
 
 def test_overload_gives_503_and_spares_the_other_endpoints(serve, refusal, monkeypatch):
@@ -157,13 +157,13 @@ def test_overload_gives_503_and_spares_the_other_endpoints(serve, refusal, monke
 
     monkeypatch.setitem(vars(textkin), "dedupe", held)
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(client.post, "/dedupe", json={"rows": ["x"]})
+        first = pool.submit(client.post, "/dedupe", json={"table": ["x"]})
         try:
             assert entered.wait(300)
-            second = client.post("/dedupe", json={"rows": ["x"]})
+            second = client.post("/dedupe", json={"table": ["x"]})
             assert "--max-pending" in refusal(second, 503)
             assert second.headers["retry-after"] == "1"
             assert client.get("/health").status_code == client.post("/compare", json=PAIR).status_code == 200
         finally:
             release.set()
-    assert first.result().status_code == client.post("/dedupe", json={"rows": ["x"]}).status_code == 200
+    assert first.result().status_code == client.post("/dedupe", json={"table": ["x"]}).status_code == 200

@@ -47,8 +47,8 @@ def test_search_gives_what_the_index_gives(index, serve):
 
 def test_documents_in_the_request_need_no_index(client, refusal):
     invoices = ["invoice 4471 overdue", "invoice 4417 overdue"]
-    assert ids(found(client, "invoice 4417", documents=invoices)) == ["2", "1"]
-    assert found(client, "zzxqv", documents=["red kettle"], method="bm25") == []
+    assert ids(found(client, "invoice 4417", corpus=invoices)) == ["2", "1"]
+    assert found(client, "zzxqv", corpus=["red kettle"], method="bm25") == []
     assert "textkin serve INDEX" in refusal(client.post("/search", json={"query": "x"}), 404)
     assert "textkin serve INDEX" in refusal(client.post("/documents", json={"documents": ["x"]}), 404)
 
@@ -62,8 +62,8 @@ def test_search_mistakes(index, serve, refusal):
         ({"query": "x", "where": {"lnag": "zh"}}, 400, "Did you mean 'lang'"),
         ({"query": "x", "method": "tfidf"}, 400, "The index has its own `method`"),
         ({"query": "x", "rerank": "cross-encoder:model=some/model"}, 400, "not enabled"),
-        ({"query": "x", "documents": ["x"], "method": str(index.path)}, 400, "not enabled"),
-        ({"query": "x", "documents": ["x"], "where": {"lang": "zh"}}, 400, "filters the index"),
+        ({"query": "x", "corpus": ["x"], "method": str(index.path)}, 400, "not enabled"),
+        ({"query": "x", "corpus": ["x"], "where": {"lang": "zh"}}, 400, "filters the index"),
         ({"queries": ["x"] * 10_001}, 413, "--max-batch"),
     ]:
         assert words in refusal(client.post("/search", json=body), status)
@@ -81,7 +81,7 @@ def test_add_replace_and_remove(index, serve, refusal):
     assert {"id": id, "text": "咖啡☕", "metadata": {"tags": ["x"]}}.items() <= client.get(
         address
     ).json().items()
-    assert client.delete(address).json()["removed"] == id
+    assert client.delete(address).json()["removed"] == [id]
     assert id not in ids(found(client, "咖啡☕"))
     for verb in ("GET", "DELETE"):
         assert "no document" in refusal(client.request(verb, address), 404)

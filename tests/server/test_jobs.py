@@ -39,26 +39,26 @@ def test_compare(client, a, b, expected):
 
 
 def test_dedupe_gives_every_row_back(client):
-    rows = results(client, "/dedupe", rows=MUGS)
+    rows = results(client, "/dedupe", table=MUGS)
     assert rows == textkin.dedupe(MUGS).to_dicts()
     assert [(row["id"], row["group"], row["score"]) for row in rows] == [(7, 7, 1), (8, 7, 1), (9, 7, 1)]
-    assert len(results(client, "/dedupe", rows=MUGS, keep_unique=True)) == 1
+    assert len(results(client, "/dedupe", table=MUGS, keep_unique=True)) == 1
 
 
 def test_other_columns_come_back_whatever_they_hold(client):
-    body = b'{"rows": [{"text": "mug", "tags": [{"a": 1}], "huge": 1e999}]}'
+    body = b'{"table": [{"text": "mug", "tags": [{"a": 1}], "huge": 1e999}]}'
     [row] = client.post("/dedupe", content=body, headers=JSON).json()["results"]
     assert (row["tags"], row["huge"]) == ([{"a": 1}], "inf")
 
 
 def test_blanks_stay_apart(client):
-    assert [row["keep"] for row in results(client, "/dedupe", rows=["", " ", None, "", "？"])] == [True] * 5
+    assert [row["keep"] for row in results(client, "/dedupe", table=["", " ", None, "", "？"])] == [True] * 5
 
 
 def test_strict_keeps_numbers_apart(client):
     funds = ["Harbor Income Fund 12", "Harbor Income Fund 13"]
-    assert [row["conflict"] for row in results(client, "/dedupe", rows=funds)] == ["", "number"]
-    assert all(row["keep"] for row in results(client, "/dedupe", rows=funds, strict=True))
+    assert [row["conflict"] for row in results(client, "/dedupe", table=funds)] == ["", "number"]
+    assert all(row["keep"] for row in results(client, "/dedupe", table=funds, strict=True))
 
 
 def test_match_one_to_one(client):
@@ -70,7 +70,7 @@ def test_match_one_to_one(client):
 
 def test_a_guess_is_told_to_the_client_and_not_to_the_log(client, caplog):
     caplog.set_level("INFO", "textkin")
-    notes = client.post("/dedupe", json={"rows": MUGS}).json()["notes"]
+    notes = client.post("/dedupe", json={"table": MUGS}).json()["notes"]
     assert any("Using column 'name'" in note and "`on`" in note for note in notes)
     assert not [record for record in caplog.records if record.name == "textkin"]
 
@@ -81,14 +81,14 @@ def test_a_guess_is_told_to_the_client_and_not_to_the_log(client, caplog):
         ("/compare", {"a": "x"}, 422, "`b`: Field required"),
         ("/compare", {"a": "x", "b": 5}, 422, "`b`: Input should be a valid string"),
         ("/compare", ["x", "y"], 422, "must be a JSON object"),
-        ("/dedupe", {"rows": ["x"], "treshold": 0.5}, 422, "`treshold`: There is no such field"),
-        ("/dedupe", {"rows": ["x"], "threshold": 80}, 422, "`threshold`"),
-        ("/dedupe", {"rows": ["x", ["y"]]}, 422, "`rows[1]`"),
-        ("/dedupe", {"rows": MUGS, "on": "nmae"}, 400, "Did you mean 'name'"),
-        ("/dedupe", {"rows": MUGS + MUGS}, 400, "name another column with `id`"),
+        ("/dedupe", {"table": ["x"], "treshold": 0.5}, 422, "`treshold`: There is no such field"),
+        ("/dedupe", {"table": ["x"], "threshold": 80}, 422, "`threshold`"),
+        ("/dedupe", {"table": ["x", ["y"]]}, 422, "`table[1]`"),
+        ("/dedupe", {"table": MUGS, "on": "nmae"}, 400, "Did you mean 'name'"),
+        ("/dedupe", {"table": MUGS + MUGS}, 400, "name another column with `id`"),
         ("/match", {"left": ["x"], "right": ["x"], "k": 2, "one_to_one": True}, 400, "k must be 1"),
-        ("/search", {"query": "x", "documents": MUGS, "on": {"id": 1e308, "name": 1e-308}}, 400, "between"),
-        ("/dedupe", {"rows": MUGS, "on": "name," * 1000}, 422, "`on`"),
+        ("/search", {"query": "x", "corpus": MUGS, "on": {"id": 1e308, "name": 1e-308}}, 400, "between"),
+        ("/dedupe", {"table": MUGS, "on": "name," * 1000}, 422, "`on`"),
         ("/nowhere", {}, 404, "/docs"),
     ],
 )
@@ -100,9 +100,9 @@ def test_a_mistake_is_named(client, refusal, path, body, status, words):
     "body",
     [
         b"{",
-        b'{"rows": [{"a": NaN}]}',
-        b'{"rows": ["\\ud800"]}',
-        '{"rows": ["烤鸭"]}'.encode("gbk"),
+        b'{"table": [{"a": NaN}]}',
+        b'{"table": ["\\ud800"]}',
+        '{"table": ["烤鸭"]}'.encode("gbk"),
         b"[" * 5000,
     ],
     ids=["cut short", "NaN", "half a character", "GBK", "deep"],
@@ -118,8 +118,8 @@ def test_a_form_is_not_read_as_json(client, refusal):
 
 def test_a_request_cannot_name_a_file(client, refusal, tmp_path):
     (table := tmp_path / "names.txt").write_text("blue mug\n", encoding="utf-8")
-    assert "`rows`" in refusal(client.post("/dedupe", json={"rows": str(table)}), 422)
-    assert "`synonyms`" in refusal(client.post("/dedupe", json={"rows": ["x"], "synonyms": str(table)}), 422)
+    assert "`table`" in refusal(client.post("/dedupe", json={"table": str(table)}), 422)
+    assert "`synonyms`" in refusal(client.post("/dedupe", json={"table": ["x"], "synonyms": str(table)}), 422)
 
 
 def test_a_request_names_only_enabled_methods(serve, refusal, tmp_path):
@@ -130,10 +130,12 @@ def test_a_request_names_only_enabled_methods(serve, refusal, tmp_path):
     assert results(client, "/compare", a="mug", b="mugs")[0]["method"] == "shop"
     [found] = results(client, "/compare", a="mug", b="mugs", method="fours")
     assert found["score"] == textkin.compare("mug", "mugs", "ngram:n=4").score
-    assert "with fours at" in client.post("/dedupe", json={"rows": MUGS, "method": "fours"}).json()["summary"]
+    assert (
+        "with fours at" in client.post("/dedupe", json={"table": MUGS, "method": "fours"}).json()["summary"]
+    )
     bodies = {
         "/compare": {"a": "x", "b": "y"},
-        "/dedupe": {"rows": MUGS},
+        "/dedupe": {"table": MUGS},
         "/match": {"left": MUGS, "right": MUGS},
     }
     for method in (str(folder), "tfidf", "ngram:n=4", "fours:n=3", f"static:model={folder}", ""):
@@ -148,3 +150,40 @@ def test_a_request_names_only_enabled_methods(serve, refusal, tmp_path):
 def test_a_wrong_method_stops_the_start(serve, methods, words):
     with pytest.raises(textkin.TextkinError, match=words):
         serve(methods=methods)
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/dedupe", {"table": MUGS}),
+        ("/match", {"left": MUGS, "right": MUGS}),
+        ("/search", {"corpus": MUGS, "query": "mug"}),
+    ],
+)
+def test_exact_reaches_the_job(client, monkeypatch, path, body):
+    job, given = getattr(textkin, path[1:]), []
+
+    def watched(*arguments, **options):
+        given.append(options["exact"])
+        return job(*arguments, **options)
+
+    monkeypatch.setitem(vars(textkin), path[1:], watched)
+    assert results(client, path, **body) == results(client, path, **body, exact=True)
+    assert given == [False, True]
+
+
+def test_shortlist_bounds_what_is_reranked(client, refusal):
+    body = {"corpus": ["kettle red", "red kettlx"], "query": "red kettle", "method": "bm25", "rerank": "edit"}
+    assert [results(client, "/search", **body, k=1, shortlist=n)[0]["id"] for n in (1, 2)] == ["1", "2"]
+    many = {"corpus": ["x"] * 1000, "queries": ["x"] * 101, "rerank": "edit", "shortlist": 1000}
+    assert "101,000 hits" in refusal(client.post("/search", json=many), 413)
+
+
+def test_an_explanation_is_an_object_in_every_reply(client):
+    a, b = "blue mug", "blue mugs xl"
+    rows = results(client, "/match", left=[a, "zzz"], right=[b], threshold=0.1, explain=True)
+    assert [row["explanation"] and row["explanation"]["b"] for row in rows] == [b, None]
+    table = [{"text": text, "explanation": "mine"} for text in (a, b)]
+    row = results(client, "/dedupe", table=table, threshold=0.1, explain=True)[1]
+    assert (row["explanation"], row["textkin_explanation"]["shared"][0]["a"] in b) == ("mine", True)
+    assert "highlight" not in row

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 import textkin
+from textkin.neighbours.shortlist import SHORTLIST
 from textkin.server import routing as shared
 from textkin.server import sizes
 from textkin.server.replies import Refusal, json_reply
@@ -35,11 +36,13 @@ class SearchRequest(Body):
         None, description='Conditions on metadata: `{"lang": "zh", "tag": ["a", "b"], "price": {"<": 100}}`.'
     )
     rerank: str | None = Field(None, description="An enabled method that rescores the best hits.")
+    shortlist: int = Field(SHORTLIST, ge=1, le=1_000_000, description="How many hits `rerank` sees.")
     explain: shared.Explain = False
-    documents: shared.Rows | None = Field(None, description="Search these in place of the index.")
+    exact: shared.Exact = False
+    corpus: shared.Rows | None = Field(None, description="Search these in place of the index.")
     on: shared.On = None
     id: shared.IdColumn = None
-    method: str | None = Field(None, description="For `documents` only, since an index has its own.")
+    method: str | None = Field(None, description="For `corpus` only, since an index has its own.")
 
 
 class Hit(BaseModel):
@@ -79,7 +82,7 @@ class Document(Reply):
 
 
 class RemoveReply(Reply):
-    removed: str
+    removed: list[str]
 
 
 def _as_hit(hit: "Found", query_id: str | None) -> dict[str, Any]:
@@ -103,17 +106,21 @@ def _check_search(service: Service, request: SearchRequest) -> None:
         raise TextkinError("Give either `query`, a text, or `queries`, a list of them.")
     queries = request.queries or [request.query]
     sizes.check_rows(service.limits, "queries", queries, request.explain)
-    if request.documents is None:
+    # The default shortlist is always allowed. A longer one is as much work as that many hits.
+    depth = max(request.k, request.shortlist) if request.shortlist > SHORTLIST else request.k
+    if request.corpus is None:
         if service.index is None:
-            raise Refusal(404, f"{_NO_INDEX}, or send `documents` to search.")
+            raise Refusal(404, f"{_NO_INDEX}, or send a `corpus` to search.")
         if given := [name for name in ("on", "id", "method") if getattr(request, name) is not None]:
-            raise TextkinError(f"The index has its own `{given[0]}`. Leave it out, or send `documents`.")
-        sizes.check_hits(service.limits, len(queries) * request.k)
+            raise TextkinError(f"The index has its own `{given[0]}`. Leave it out, or send a `corpus`.")
+        sizes.check_hits(service.limits, len(queries) * depth)
     else:
         if request.where is not None:
-            raise TextkinError("`where` filters the index. Send only the `documents` to be searched.")
-        sizes.check_rows(service.limits, "documents", request.documents, request.explain)
-        sizes.check_hits(service.limits, len(queries) * min(request.k, len(request.documents)))
+            raise TextkinError(
+                "`where` filters the index. Send only the documents to be searched as `corpus`."
+            )
+        sizes.check_rows(service.limits, "corpus", request.corpus, request.explain)
+        sizes.check_hits(service.limits, len(queries) * min(depth, len(request.corpus)))
 
 
 def index_routes(service: Service) -> APIRouter:
@@ -136,22 +143,22 @@ def index_routes(service: Service) -> APIRouter:
         """Find the documents closest to a query. No hits means no good answer."""
         _check_search(service, request)
         options: dict[str, Any] = {"k": request.k, "threshold": request.threshold}
-        is_plain = request.documents is None and request.rerank is None and not request.explain
+        is_plain = request.corpus is None and request.rerank is None and not request.explain
         if is_plain and request.query is not None and request.k <= _MOST_HITS_BATCHED:
             hits, notices = await batches.search(the_index(), request.query, where=request.where, **options)
             return json_reply(results(hits, "1") | service.public_notices(notices))
 
         options |= {"query": request.query, "queries": request.queries, "explain": request.explain}
         if request.rerank is not None:
-            options["rerank"] = methods.pick(request.rerank, "search")[1]
-        if request.documents is None:
+            options |= {"rerank": methods.pick(request.rerank, "search")[1], "shortlist": request.shortlist}
+        if request.corpus is None:
             lane: Lane = "tables" if request.queries else "texts"
             return await service.reply(
                 lane, lambda: results(the_index().search(where=request.where, **options))
             )
-        documents, method = request.documents, methods.pick(request.method, "search")[1]
-        options |= {"on": request.on, "id": request.id, "method": method}
-        return await service.reply("tables", lambda: results(textkin.search(documents, **options)))
+        corpus, method = request.corpus, methods.pick(request.method, "search")[1]
+        options |= {"on": request.on, "id": request.id, "method": method, "exact": request.exact}
+        return await service.reply("tables", lambda: results(textkin.search(corpus, **options)))
 
     @router.post("/documents", response_model=AddReply)
     async def add_documents(request: AddRequest) -> Response:
@@ -181,7 +188,7 @@ def index_routes(service: Service) -> APIRouter:
         def work() -> dict[str, Any]:
             if index.remove([id]).absent:
                 raise _no_document(id)
-            return {"removed": id}
+            return {"removed": [id]}
 
         return await service.reply("write", work)
 

@@ -44,6 +44,7 @@ class _LinkRequest(Body):
     threshold: shared.Threshold = None
     strict: shared.Strict = False
     explain: shared.Explain = False
+    exact: shared.Exact = False
 
 
 class MatchRequest(_LinkRequest):
@@ -60,8 +61,8 @@ class MatchRequest(_LinkRequest):
 
 
 class DedupeRequest(_LinkRequest):
-    model_config = example(rows=[{"id": "7", "name": "blue mug"}, {"id": "9", "name": "Blue mug!"}])
-    rows: shared.Rows
+    model_config = example(table=[{"id": "7", "name": "blue mug"}, {"id": "9", "name": "Blue mug!"}])
+    table: shared.Rows
     keep_unique: bool = Field(False, description="Return only the rows to keep.")
 
 
@@ -72,11 +73,22 @@ class TableReply(Reply):
     summary: str
 
 
+def _rows_of(result: textkin.MatchResult | textkin.DedupeResult) -> list[dict[str, Any]]:
+    """An explanation is an object, as in the other replies, in place of the command's last two columns."""
+    rows = result.to_dicts()
+    if "explanation" in result._fields:
+        *_, described, highlighted = result._table.columns
+        for row, found in zip(rows, result._fields["explanation"], strict=True):
+            row[described] = found and found.to_dict()
+            del row[highlighted]
+    return rows
+
+
 def job_routes(service: Service) -> APIRouter:
     router, limits = new_router(), service.limits
 
     def table_reply(result: textkin.MatchResult | textkin.DedupeResult, name: str) -> dict[str, Any]:
-        rows = result.to_dicts()
+        rows = _rows_of(result)
         sizes.check_reply(limits, rows)
         summary = service.public(result.summary)
         return {"results": rows, "method": name, "threshold": result.threshold, "summary": summary}
@@ -107,10 +119,9 @@ def job_routes(service: Service) -> APIRouter:
     @router.post("/dedupe", response_model=TableReply)
     async def dedupe(request: DedupeRequest) -> Response:
         """Group the rows that say the same thing."""
-        sizes.check_rows(limits, "rows", request.rows, request.explain)
+        sizes.check_rows(limits, "table", request.table, request.explain)
         name, method = service.methods.pick(request.method, "dedupe")
         options: dict[str, Any] = dict(request) | {"method": method}
-        rows = options.pop("rows")
-        return await service.reply("tables", lambda: table_reply(textkin.dedupe(rows, **options), name))
+        return await service.reply("tables", lambda: table_reply(textkin.dedupe(**options), name))
 
     return router

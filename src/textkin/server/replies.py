@@ -11,7 +11,7 @@ from starlette.responses import Response
 from textkin.files.table import json_text
 
 _OPTION = re.compile(
-    r"(?<![\w'-])--((?:right-)?(?:on|id|block-on)|threshold|strict|encoding|delimiter|sheet|(?:no-)?header)\b"
+    r"(?<![\w'-])--((?:right-)?(?:on|id|block-on)|threshold|strict|exact|encoding|delimiter|sheet|(?:no-)?header)\b"
 )
 # Not `HTTPStatus.phrase` throughout, whose wording for these two depends on the version of Python.
 _ERROR_TYPES = {413: "too_large", 422: "invalid_request"}

@@ -26,6 +26,7 @@ MethodName = Annotated[str | None, Field(description="One of the enabled methods
 Threshold = Annotated[float | None, Field(ge=0, le=1, description="The lowest score accepted.")]
 Strict = Annotated[bool, Field(description="Keep apart texts that differ in a number or in negation.")]
 Explain = Annotated[bool, Field(description="Add the shared, aligned and unmatched words.")]
+Exact = Annotated[bool, Field(description="Never search approximately, however large the job.")]
 Conflict = Literal["", "number", "negation", "number,negation"]
 
 
