@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 from textkin.support.version import VERSION as _VERSION
 
 if TYPE_CHECKING:
-    from textkin.evaluation.evaluate import EvalResult as EvalResult
     from textkin.evaluation.evaluate import evaluate as evaluate
+    from textkin.evaluation.result import EvalResult as EvalResult
+    from textkin.index.errors import IndexDamagedError as IndexDamagedError
+    from textkin.index.errors import IndexLockedError as IndexLockedError
+    from textkin.index.errors import IndexStorageError as IndexStorageError
     from textkin.index.index import Index as Index
     from textkin.index.search import search as search
     from textkin.jobs.catalogue import MethodInfo as MethodInfo
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from textkin.methods.registry import load as load
     from textkin.reports.report import report as report
     from textkin.scale.jobs import Scale as Scale
+    from textkin.scale.jobs import ScaleResult as ScaleResult
     from textkin.support.errors import TextkinError as TextkinError
     from textkin.support.progress import show_progress as show_progress
     from textkin.training.train import train as train
@@ -41,7 +45,9 @@ if TYPE_CHECKING:
 __version__ = _VERSION
 
 _NAMES_BY_MODULE = {
-    "evaluation.evaluate": ("evaluate", "EvalResult"),
+    "evaluation.evaluate": ("evaluate",),
+    "evaluation.result": ("EvalResult",),
+    "index.errors": ("IndexDamagedError", "IndexLockedError", "IndexStorageError"),
     "training.train": ("train",),
     "training.tuning.tune": ("tune", "TuneResult"),
     "index.index": ("Index",),
@@ -58,7 +64,7 @@ _NAMES_BY_MODULE = {
     "methods.base": ("Method",),
     "methods.registry": ("load",),
     "reports.report": ("report",),
-    "scale.jobs": ("Scale",),
+    "scale.jobs": ("Scale", "ScaleResult"),
     "support.errors": ("TextkinError",),
     "support.progress": ("show_progress",),
 }

@@ -116,7 +116,8 @@ def test_cross_fitting_finds_no_skill_in_noise():
 
 def test_pairs_that_share_a_text_share_a_fold():
     rows = [(f"Question {row // 4}" + "?" * (row % 2), f"other {row}", row % 2) for row in range(40)]
-    folds = trial.folds_of(pair_trials._sharing_a_text(load_task(rows)), 0)
+    task = load_task(rows)
+    folds = trial.folds_of(pair_trials.sharing_a_text(task.a, task.b), 0)
     assert np.ptp(folds.reshape(-1, 4), axis=1).max() == 0
     assert np.bincount(folds).tolist() == [8] * 5
 

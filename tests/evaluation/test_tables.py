@@ -111,3 +111,31 @@ def test_sharing_a_search_between_thresholds_changes_no_group(overlapping, monke
             table_trials._groups(sharing, threshold).tolist()
             == table_trials._groups(plain, threshold).tolist()
         )
+
+
+def test_the_right_table_has_its_own_sheet_and_blocking_column(overlapping, tmp_path):
+    from xlsxwriter import Workbook
+
+    texts = [a for a, _ in overlapping([1] * 12)]
+    sheets = {
+        "ours": [("text", "city"), *((text, "Leeds") for text in texts)],
+        "theirs": [("text", "town"), *zip(texts, ["Leeds", "York"] * 6, strict=True)],
+    }
+    with Workbook(path := tmp_path / "both.xlsx") as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    result = textkin.evaluate(
+        path,
+        "edit",
+        right=path,
+        links=[(str(row), str(row)) for row in range(1, 13)],
+        sheet="ours",
+        right_sheet="theirs",
+        block_on="city",
+        right_block_on="town",
+        threshold=1,
+        resamples=5,
+    )
+    assert (values(result)["precision"], values(result)["recall"]) == (1, 0.5)

@@ -78,10 +78,11 @@ def test_a_folder_of_splits(write, tmp_path):
         load_task(folder, split="tset")
 
 
-def test_a_total_row_is_no_pair(caplog):
-    task = load_task([*PAIRS, ("", None, 6)])
+@pytest.mark.parametrize("total", [("", None, 6), ("Total", "", 6), (" ", "合计", 6)])
+def test_a_total_row_is_no_pair(total, caplog):
+    task = load_task([*PAIRS, total])
     assert (task.kind, len(task), task.skipped) == ("binary", 12, 1)
-    assert "no texts. The first is row 13" in caplog.text
+    assert "a blank text. The first is row 13" in caplog.text
 
 
 def test_a_column_of_splits():

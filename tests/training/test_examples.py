@@ -55,7 +55,8 @@ def test_counts_that_were_read_as_ratings_draw_a_warning(labels, task, warns, ca
 )
 def test_a_total_row_decides_neither_the_scale_nor_the_kind(labels, kind, scale, caplog):
     labels = labels * 8
-    examples = read({"text_a": [*QUERIES, "Total"], "text_b": [*TITLES, ""], "label": [*labels, sum(labels)]})
+    texts = {"text_a": [*QUERIES, "Total"], "text_b": [*TITLES, "…"]}
+    examples = read(texts | {"label": [*labels, sum(labels)]})
     assert (examples.kind, examples.scale, len(examples)) == (kind, scale, 24)
     assert "only punctuation. The first is in row 25" in caplog.text
 
@@ -71,7 +72,7 @@ def test_labels_in_unknown_words_draw_a_warning(texts, caplog):
 
 def test_one_label_among_the_usable_pairs_is_refused():
     with pytest.raises(TextkinError, match="all have one label"):
-        read({"text_a": [*QUERIES, "Total"], "text_b": [*TITLES, ""], "label": [0] * 24 + [7]})
+        read({"text_a": [*QUERIES, "Total"], "text_b": [*TITLES, "…"], "label": [0] * 24 + [7]})
 
 
 def test_fine_tuning_lists_its_own_settings():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import textkin
 from textkin.cli import options as shared
-from textkin.cli.declare import Argument, Option
+from textkin.cli.declare import Argument
 from textkin.cli.output import print_explanation, print_json, print_rows
 from textkin.methods.registry import DEFAULTS
 
@@ -12,12 +12,7 @@ from textkin.methods.registry import DEFAULTS
 def compare(
     text_a: Annotated[str, Argument(metavar="TEXT_A")],
     text_b: Annotated[str, Argument(metavar="TEXT_B")],
-    method: Annotated[
-        list[str] | None,
-        Option(
-            "--method", "-m", metavar="M", help="A name, with settings, or a saved model. Repeat for several."
-        ),
-    ] = None,
+    method: shared.Methods = None,
     explain: shared.Explain = False,
     json: shared.Json = False,
     synonyms: shared.Synonyms = None,

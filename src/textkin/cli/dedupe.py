@@ -6,7 +6,7 @@ from click import Context
 
 import textkin
 from textkin.cli import options as shared
-from textkin.cli.declare import Argument, Option
+from textkin.cli.declare import Option
 from textkin.cli.given import check_paths, check_reviews, common_options, write_reviews
 from textkin.cli.output import deliver
 from textkin.cli.scale import is_large, run_large
@@ -14,7 +14,7 @@ from textkin.cli.scale import is_large, run_large
 
 def dedupe(
     context: Context,
-    file: Annotated[str, Argument(metavar="FILE", help="A table, a list or a folder; - is standard input.")],
+    file: shared.File,
     on: shared.On = None,
     id: shared.Id = None,
     block_on: shared.BlockOn = None,

@@ -7,14 +7,14 @@ from click import Context
 
 import textkin
 from textkin.cli import options as shared
-from textkin.cli.declare import Argument, Option
+from textkin.cli.declare import Option
 from textkin.cli.given import common_options, input_paths
 from textkin.support.notices import counted, note
 
 
 def embed(
     context: Context,
-    file: Annotated[str, Argument(metavar="FILE", help="A table, a list or a folder; - is standard input.")],
+    file: shared.File,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help=".npy, or .npz for sparse vectors.")
     ],

@@ -7,7 +7,7 @@ from click import Context
 import textkin
 from textkin.cli import options as shared
 from textkin.cli.declare import Argument, Option
-from textkin.cli.given import common_options
+from textkin.cli.given import check_paths, common_options
 from textkin.cli.output import print_json, print_rows
 from textkin.support.notices import note
 
@@ -21,12 +21,7 @@ def evaluate(
         str,
         Argument(metavar="DATA", help="A labelled table, a folder, or a name from `textkin data list`."),
     ],
-    method: Annotated[
-        list[str] | None,
-        Option(
-            "--method", "-m", metavar="M", help="A name, with settings, or a saved model. Repeat for several."
-        ),
-    ] = None,
+    method: shared.Methods = None,
     task: Annotated[
         str | None,
         Option(
@@ -46,25 +41,19 @@ def evaluate(
             "--threshold", "-t", metavar="T", help="Cut here. Default: chosen on rows that are not scored."
         ),
     ] = None,
-    columns: Annotated[
-        str | None, Option(metavar="A,B", help="The two texts, or the two ids of --links. Default: detected.")
-    ] = None,
-    label: Annotated[
-        str | None, Option(metavar="COL", help="The labels or the groups. Default: detected.")
-    ] = None,
-    right: Annotated[str | None, Option(metavar="FILE", help="The table to match DATA against.")] = None,
-    links: Annotated[str | None, Option(metavar="FILE", help="Every true match, as pairs of ids.")] = None,
+    columns: shared.LabelledColumns = None,
+    label: shared.Label = None,
+    right: shared.Right = None,
+    links: shared.Links = None,
     on: shared.On = None,
-    right_on: Annotated[
-        str | None, Option(metavar="COLS", help="--right's text columns, if named otherwise.")
-    ] = None,
     id: shared.Id = None,
-    right_id: Annotated[
-        str | None, Option(metavar="COL", help="--right's id column, if named otherwise.")
-    ] = None,
     block_on: shared.BlockOn = None,
-    k: Annotated[int, Option("-k", metavar="K", help="Matches for each left row.")] = 1,
-    one_to_one: Annotated[bool, Option("--one-to-one", help="Use each right row at most once.")] = False,
+    right_on: shared.RightOn = None,
+    right_id: shared.RightId = None,
+    right_block_on: shared.RightBlockOn = None,
+    right_sheet: shared.RightSheet = None,
+    k: shared.Matches = 1,
+    one_to_one: shared.OneToOne = False,
     strict: shared.Strict = False,
     rerank: Annotated[
         str | None, Option(metavar="M", help="In retrieval, rescore the best 100 with this.")
@@ -74,6 +63,8 @@ def evaluate(
     seed: Annotated[int, Option(metavar="N", help="For the bootstrap and the folds.")] = 0,
     json: shared.Json = False,
     output: shared.Output = None,
+    no_escape: shared.NoEscape = False,
+    overwrite_input: shared.OverwriteInput = False,
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
@@ -84,10 +75,9 @@ def evaluate(
     quotes: shared.Quotes = None,
 ) -> None:
     """Measure methods against labelled data."""
-    from textkin.files.write import check_output, write_table
+    from textkin.files.write import write_table
 
-    if output is not None:
-        check_output(output, filter(None, (data, dev, right, links, trees, synonyms, stopwords)))
+    check_paths(context, output, overwrite_input)
     result = textkin.evaluate(
         data,
         method,
@@ -104,6 +94,8 @@ def evaluate(
         id=id,
         right_id=right_id,
         block_on=block_on,
+        right_block_on=right_block_on,
+        right_sheet=right_sheet,
         k=k,
         one_to_one=one_to_one,
         strict=strict,
@@ -114,7 +106,7 @@ def evaluate(
         **common_options(context),
     )
     if output is not None:
-        write_table(result._table, output)
+        write_table(result._table, output, escape=not no_escape)
     if json:
         print_json(result.to_dicts())
     elif output is None:

@@ -6,7 +6,7 @@ from click import Context
 
 import textkin
 from textkin.cli import options as shared
-from textkin.cli.declare import Argument, Option
+from textkin.cli.declare import Argument
 from textkin.cli.given import check_paths, check_reviews, common_options, write_reviews
 from textkin.cli.output import deliver
 from textkin.cli.scale import is_large, run_large
@@ -17,22 +17,16 @@ def match(
     left: Annotated[str, Argument(metavar="LEFT", help="The table whose rows need a match.")],
     right: Annotated[str, Argument(metavar="RIGHT", help="The table to look in.")],
     on: shared.On = None,
-    right_on: Annotated[
-        str | None, Option(metavar="COLS", help="RIGHT's text columns, if named otherwise.")
-    ] = None,
     id: shared.Id = None,
-    right_id: Annotated[
-        str | None, Option(metavar="COL", help="RIGHT's id column, if named otherwise.")
-    ] = None,
     block_on: shared.BlockOn = None,
-    right_block_on: Annotated[
-        str | None, Option(metavar="COLS", help="RIGHT's blocking columns, likewise.")
-    ] = None,
-    right_sheet: Annotated[str | None, Option(metavar="NAME", help="RIGHT's sheet, likewise.")] = None,
+    right_on: shared.RightOn = None,
+    right_id: shared.RightId = None,
+    right_block_on: shared.RightBlockOn = None,
+    right_sheet: shared.RightSheet = None,
     method: shared.Method = None,
     threshold: shared.Threshold = None,
-    k: Annotated[int, Option("-k", metavar="K", help="Matches for each left row.")] = 1,
-    one_to_one: Annotated[bool, Option("--one-to-one", help="Use each right row at most once.")] = False,
+    k: shared.Matches = 1,
+    one_to_one: shared.OneToOne = False,
     strict: shared.Strict = False,
     explain: shared.Explain = False,
     exact: shared.Exact = False,

@@ -3,12 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from textkin.cli.declare import Option
+from textkin.cli.declare import Argument, Option
 
+File = Annotated[str, Argument(metavar="FILE", help="A table, a list or a folder; - is standard input.")]
 Method = Annotated[
     str | None,
     Option(
         "--method", "-m", metavar="M", help="A name (tfidf), with settings (ngram:n=2), or a saved model."
+    ),
+]
+Methods = Annotated[
+    list[str] | None,
+    Option(
+        "--method", "-m", metavar="M", help="A name, with settings, or a saved model. Repeat for several."
     ),
 ]
 On = Annotated[
@@ -17,6 +24,14 @@ On = Annotated[
 ]
 Id = Annotated[str | None, Option(metavar="COL", help="Id column. Default: id or _id, else the row number.")]
 BlockOn = Annotated[str | None, Option(metavar="COLS", help="Compare only rows that agree exactly on these.")]
+RightOn = Annotated[
+    str | None, Option(metavar="COLS", help="The right table's text columns, if named otherwise.")
+]
+RightId = Annotated[str | None, Option(metavar="COL", help="Its id column, likewise.")]
+RightBlockOn = Annotated[str | None, Option(metavar="COLS", help="Its blocking columns, likewise.")]
+RightSheet = Annotated[str | None, Option(metavar="NAME", help="Its sheet, likewise.")]
+Matches = Annotated[int, Option("-k", metavar="K", help="Matches for each left row.")]
+OneToOne = Annotated[bool, Option("--one-to-one", help="Use each right row at most once.")]
 Threshold = Annotated[
     float | None,
     Option("--threshold", "-t", metavar="T", help="Lowest score, 0 to 1. Default: the method's own."),
@@ -35,6 +50,13 @@ Trees = Annotated[
     Path | None, Option(metavar="FILE", help="For treelstm: the texts' trees, in CoNLL-U or brackets.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+LabelledColumns = Annotated[
+    str | None, Option(metavar="A,B", help="The two texts, or the two ids of --links. Default: detected.")
+]
+Label = Annotated[str | None, Option(metavar="COL", help="The labels or the groups. Default: detected.")]
+Right = Annotated[str | None, Option(metavar="FILE", help="The table to match against, with --links.")]
+Links = Annotated[str | None, Option(metavar="FILE", help="Every true match, as pairs of ids.")]
 
 Output = Annotated[
     Path | None,

@@ -8,7 +8,7 @@ from click import Context
 import textkin
 from textkin.cli import options as shared
 from textkin.cli.declare import Argument, Option
-from textkin.cli.given import common_options
+from textkin.cli.given import check_paths, check_reviews, common_options
 from textkin.cli.output import print_json, print_rows
 from textkin.support.errors import TextkinError
 from textkin.support.notices import note
@@ -48,23 +48,17 @@ def tune(
     split: Annotated[
         str | None, Option(metavar="NAME", help="A folder's split. Default: train, else dev.")
     ] = None,
-    columns: Annotated[
-        str | None, Option(metavar="A,B", help="The two texts, or the two ids of --links. Default: detected.")
-    ] = None,
-    label: Annotated[
-        str | None, Option(metavar="COL", help="The labels or the groups. Default: detected.")
-    ] = None,
-    right: Annotated[str | None, Option(metavar="FILE", help="The table to match LABELLED against.")] = None,
-    links: Annotated[str | None, Option(metavar="FILE", help="Every true match, as pairs of ids.")] = None,
+    columns: shared.LabelledColumns = None,
+    label: shared.Label = None,
+    right: shared.Right = None,
+    links: shared.Links = None,
     on: shared.On = None,
-    right_on: Annotated[
-        str | None, Option(metavar="COLS", help="--right's text columns, if named otherwise.")
-    ] = None,
     id: shared.Id = None,
-    right_id: Annotated[
-        str | None, Option(metavar="COL", help="--right's id column, if named otherwise.")
-    ] = None,
     block_on: shared.BlockOn = None,
+    right_on: shared.RightOn = None,
+    right_id: shared.RightId = None,
+    right_block_on: shared.RightBlockOn = None,
+    right_sheet: shared.RightSheet = None,
     one_to_one: Annotated[
         bool, Option("--one-to-one", help="With --right, give the figures for a one-to-one match.")
     ] = False,
@@ -78,12 +72,10 @@ def tune(
     quotes: shared.Quotes = None,
 ) -> None:
     """Choose a method and a threshold from labelled data, for use as --method MODEL."""
-    if report:
-        from textkin.reports.report import check_page_path
-
-        check_page_path(report, [Path(name) for name in (labelled, right, links) if name])
-        if report.resolve().is_relative_to(output.resolve()):
-            raise TextkinError(f"The folder {output} holds the model alone. Put the report somewhere else.")
+    check_paths(context, None, False)
+    check_reviews(context, None, report, None)
+    if report and report.resolve().is_relative_to(output.resolve()):
+        raise TextkinError(f"The folder {output} holds the model alone. Put the report somewhere else.")
     result = textkin.tune(
         labelled,
         output=output,
@@ -101,6 +93,8 @@ def tune(
         id=id,
         right_id=right_id,
         block_on=block_on,
+        right_block_on=right_block_on,
+        right_sheet=right_sheet,
         one_to_one=one_to_one,
         **common_options(context),
     )

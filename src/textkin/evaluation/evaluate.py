@@ -43,8 +43,6 @@ from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, logger, muted, note
 from textkin.text.tokens import keys_of
 
-__all__ = ["EvalResult", "evaluate", "evaluate_task"]
-
 RESAMPLES = 1000
 
 
@@ -87,6 +85,8 @@ def evaluate(
     id: str | None = None,
     right_id: str | None = None,
     block_on: Columns | None = None,
+    right_block_on: Columns | None = None,
+    right_sheet: str | None = None,
     k: int = 1,
     one_to_one: bool = False,
     strict: bool = False,
@@ -125,6 +125,8 @@ def evaluate(
             id=id,
             right_id=right_id,
             block_on=block_on,
+            right_block_on=right_block_on,
+            right_sheet=right_sheet,
             reading=reading,
         )
         plan = Plan(cut, None, one_to_one, strict, k, second, seed)

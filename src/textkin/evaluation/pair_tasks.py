@@ -44,11 +44,6 @@ def pairs_task(table: Table, hints: Hints) -> GradedPairs | BinaryPairs | Answer
     labels = parse_labels(_labels_of_pairs(table, label, first, second), where, fewest=hints.fewest)
     rows = labels.rows.tolist()
     a, b = ([texts[row] for row in rows] for texts in map(table.texts, (first, second)))
-    if blank := [row for row, x, y in zip(rows, a, b, strict=True) if not x.strip() or not y.strip()]:
-        warn(
-            f"{table.source} has {counted(len(blank), 'labelled pair')} with a blank text, which scores 0. "
-            f"The first is in row {blank[0] + 1:,}."
-        )
     fields = table.source, a, b, labels.values, table, labels.rows
 
     asked = table.texts(question_id or first)
@@ -75,15 +70,18 @@ def pairs_task(table: Table, hints: Hints) -> GradedPairs | BinaryPairs | Answer
 
 
 def _labels_of_pairs(table: Table, label: str, first: str, second: str) -> list[object]:
-    """The label cells, blanked in rows that have neither text, such as a total at the foot of a sheet."""
+    """The label cells, blanked in rows that lack a text, such as a total at the foot of a sheet.
+
+    Every method scores such a row 0, and its label could turn yes-or-no pairs into rated ones.
+    """
     cells = list(table.columns[label])
     rows = zip(cells, table.columns[first], table.columns[second], strict=True)
     strays = [
-        row for row, (cell, a, b) in enumerate(rows) if is_blank(a) and is_blank(b) and not is_blank(cell)
+        row for row, (cell, a, b) in enumerate(rows) if (is_blank(a) or is_blank(b)) and not is_blank(cell)
     ]
     if strays:
         warn(
-            f"Left out {counted(len(strays), 'row')} of {table.source} with a label but no texts. "
+            f"Left out {counted(len(strays), 'row')} of {table.source} with a label and a blank text. "
             f"The first is row {strays[0] + 1:,}."
         )
     for row in strays:

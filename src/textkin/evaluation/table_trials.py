@@ -77,6 +77,7 @@ def links_trial(task: GoldLinks, method: Method[Any], plan: Plan) -> Trial:
             id=left.id_column,
             right_id=right.id_column,
             block_on=left.block_on,
+            right_block_on=right.block_on,
             method=method,
             threshold=fixed[0] if fixed else _LOWEST_THRESHOLD,
             k=plan.k,

@@ -146,4 +146,5 @@ class Hints:
     id: str | None = None
     right_id: str | None = None
     block_on: Columns | None = None
+    right_block_on: Columns | None = None
     fewest: int = FEWEST_ROWS

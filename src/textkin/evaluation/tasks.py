@@ -66,7 +66,7 @@ _OPTIONS_OF = {
     "analogies": ("columns",),
     "retrieval": ("on", "id"),
     "groups": ("columns", "label", "on", "id", "block_on"),
-    "links": ("columns", "label", "on", "id", "block_on", "right_on", "right_id"),
+    "links": ("columns", "label", "on", "id", "block_on", "right_on", "right_id", "right_block_on"),
 }
 
 
@@ -84,6 +84,8 @@ def load_task(
     id: str | None = None,
     right_id: str | None = None,
     block_on: Columns | None = None,
+    right_block_on: Columns | None = None,
+    right_sheet: str | None = None,
     reading: ReadOptions = DETECT_ALL,
     fewest: int = FEWEST_ROWS,
     prefer: Sequence[str] = ("test", "dev", "train"),
@@ -95,10 +97,12 @@ def load_task(
     """
     if kind is not None and kind not in KINDS:
         raise unknown("task", kind, KINDS)
-    hints = Hints(kind, columns, label, on, right_on, id, right_id, block_on, fewest)
+    hints = Hints(kind, columns, label, on, right_on, id, right_id, block_on, right_block_on, fewest)
     folder = None if links is not None else folder_of(data)
     if right is not None and links is None:
         raise TextkinError("--right needs --links: a table of the true matches, as pairs of ids.")
+    if right_sheet is not None and right is None:
+        raise TextkinError("--right-sheet names a sheet of --right. Give that file, or leave it out.")
     if links is not None and split is not None:
         raise TextkinError("Tables with --links are matched whole. Leave out --split.")
     if folder is not None:
@@ -110,6 +114,7 @@ def load_task(
     elif links is not None:
         # The left table's sheet, delimiter and header say nothing about the list of links.
         table, gold = as_table(data, reading, "data"), as_table(links, DETECT_ALL, "links")
+        reading = replace(reading, sheet=right_sheet or reading.sheet)
         task = _from_links(table, None if right is None else as_table(right, reading, "right"), gold, hints)
     else:
         task = _from_table(data if split is None else rows_of_split(data, split, reading), hints, reading)

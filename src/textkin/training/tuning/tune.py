@@ -52,6 +52,8 @@ def tune(
     id: str | None = None,
     right_id: str | None = None,
     block_on: Columns | None = None,
+    right_block_on: Columns | None = None,
+    right_sheet: str | None = None,
     one_to_one: bool = False,
     **options: Unpack[Options],
 ) -> TuneResult:
@@ -71,6 +73,7 @@ def tune(
         named = [method_for("tune", spec, options) for spec in specs if spec is not None]
         about = {"split": split, "columns": columns, "label": label, "right": right, "links": links, "on": on}
         about |= {"right_on": right_on, "id": id, "right_id": right_id, "block_on": block_on}
+        about |= {"right_block_on": right_block_on, "right_sheet": right_sheet}
         examples = load_examples(labelled, reading, word_lists, same_from, one_to_one, **about)
         if examples.given:
             if not named:
