@@ -12,8 +12,12 @@ def test_the_life_of_an_index(cli, tmp_path):
     assert json.loads(added.stdout)["ids"] == ["001", "002", "003"]
     added = cli("index", "add", "faq", "-", stdin="编号,问题,lang\n003,咖啡☕ 烤鸭,zh\n", env={"LC_ALL": "C"})
     assert "Added 0 documents, 1 replaced. faq holds 3." in added.stderr
-    assert "No document had the id 1." in cli("index", "remove", "faq", "001", "1").stderr
-    assert "Encoded 2 documents with bm25" in cli("index", "refit", "faq", "--method", "bm25").stderr
+    removed = cli("index", "remove", "faq", "001", "1", "--json")
+    assert "No document had the id 1." in removed.stderr
+    assert json.loads(removed.stdout) == {"removed": ["001"], "absent": ["1"]}
+    refitted = cli("index", "refit", "faq", "--method", "bm25", "--json")
+    assert "Encoded 2 documents with bm25" in refitted.stderr
+    assert json.loads(refitted.stdout)["method"] == "bm25"
     info = json.loads(cli("index", "info", "faq", "--json").stdout)
     assert (info["documents"], info["method"], info["drift"], info["format"]) == (2, "bm25", 0, 1)
     options = ["--queries", "queries.txt", "--where", "lang=zh", "--where", "lang=ja", "--explain"]

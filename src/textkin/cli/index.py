@@ -1,5 +1,6 @@
 """`textkin index`."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import textkin
@@ -20,7 +21,7 @@ _FITS = {
 
 def add(
     index: Folder,
-    file: Annotated[str, Argument(metavar="FILE", help="A table, a list or a folder; - is standard input.")],
+    file: shared.File,
     on: shared.On = None,
     id: Annotated[
         str | None, Option(metavar="COL", help="Id column. Default: id or _id, else new numbers.")
@@ -38,13 +39,11 @@ def add(
     json: Annotated[bool, Option("--json", help="Print the counts and each row's id as JSON.")] = False,
 ) -> None:
     """Add documents, or replace those with the same ids. The first add creates the index."""
-    from dataclasses import asdict
-
+    from textkin.files.index_marker import is_index
     from textkin.files.options import ReadOptions
     from textkin.files.sources import as_table
     from textkin.files.streams import local_path
     from textkin.index.incoming import Incoming
-    from textkin.index.marker import is_index
     from textkin.index.state import State
     from textkin.jobs.side import joined_texts
     from textkin.support.notices import muted
@@ -64,11 +63,16 @@ def add(
 
 
 def remove(
-    index: Folder, ids: Annotated[list[str], Argument(metavar="ID...")], timeout: Timeout = 30
+    index: Folder,
+    ids: Annotated[list[str], Argument(metavar="ID...")],
+    timeout: Timeout = 30,
+    json: shared.Json = False,
 ) -> None:
     """Remove documents by id."""
     with textkin.Index(index, create=False, timeout=timeout) as opened:
         result = opened.remove(ids)
+        if json:
+            print_json(asdict(result))
         if result.absent:
             warn(
                 f"No document had the {'id' if len(result.absent) == 1 else 'ids'} {listing(result.absent)}."
@@ -83,18 +87,19 @@ def refit(
     stopwords: shared.Stopwords = None,
     timeout: Timeout = 30,
     threads: shared.Threads = None,
+    json: shared.Json = False,
 ) -> None:
     """Fit the method, or another, on the present documents and encode them again."""
     with textkin.Index(index, create=False, timeout=timeout) as opened:
         found = opened.refit(method, synonyms=synonyms, stopwords=stopwords, threads=threads)
+    if json:
+        print_json(asdict(found))
     kept = f" Its fit is unchanged: {_FITS['fixed']}." if found.fit == "fixed" and method is None else ""
     note(f"Encoded {counted(found.documents, 'document')} with {found.method}.{kept}")
 
 
 def info(index: Folder, json: shared.Json = False) -> None:
     """Check every file, and show the size, the method and its drift."""
-    from dataclasses import asdict
-
     with textkin.Index(index, create=False) as opened:
         found = opened.info(verify=True)
     if json:

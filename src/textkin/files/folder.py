@@ -6,6 +6,7 @@ from pathlib import Path
 
 from textkin.files import limits
 from textkin.files.encoding import decode
+from textkin.files.index_marker import is_index
 from textkin.files.streams import format_suffix, read_bytes
 from textkin.files.table import Table
 from textkin.support.errors import TextkinError, listing
@@ -21,7 +22,7 @@ _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__"
 
 def read_folder(folder: Path, encoding: str | None) -> Table:
     """A row for each text file at any depth: `id` is its relative path. Hidden files are left out."""
-    if (folder / "textkin-index.json").is_file():
+    if is_index(folder):
         raise TextkinError(
             f"{folder} is an index, which only `search`, `index` and `serve` take, as their first argument. "
             "Name a table instead; in Python, Index.documents() gives one."

@@ -109,7 +109,7 @@ class Change:
             numbers = np.arange(state.next_number, state.next_number + len(rows))
             prepared = prepare_texts(method, [row.searched for row in rows], None, searching=True)
             blanks = (prepared.left == BLANK).tolist()
-            documents = map(Stored, numbers.tolist(), blanks, (bodies[at] for at in news))
+            documents = zip(numbers.tolist(), blanks, [bodies[at] for at in news], strict=True)
             self._tables.insert((row.id for row in rows), documents)
             state.next_number += len(rows)
             state.documents += len(rows)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, partial
+from json.encoder import encode_basestring as _quoted
 from typing import Any, NamedTuple
 
 from textkin.files.table import Table, cell_text, is_blank, json_text
@@ -34,7 +35,10 @@ class Row(NamedTuple):
         return self.text if self.joined is None else self.joined
 
     def encoded(self) -> bytes:
-        return as_bytes(json_text(self))
+        """As `json_text` gives the whole row, but without setting up an encoder for each."""
+        metadata = json_text(self.metadata) if self.metadata else "{}"
+        joined = "null" if self.joined is None else _quoted(self.joined)
+        return as_bytes(f"[{_quoted(self.id)}, {_quoted(self.text)}, {metadata}, {joined}]")
 
 
 def decoded_rows(bodies: Iterable[bytes]) -> list[Row]:
@@ -65,6 +69,8 @@ def rows_of(side: Side, ids: list[str], known_columns: Sequence[str]) -> list[Ro
     others = {
         name: cells for name, cells in side.table.columns.items() if name not in (side.id_column, *side.on)
     }
+    if not others and len(side.on) == 1:
+        return [Row(id, text, {}) for id, text in zip(ids, joined_texts(side), strict=True)]
     rows = []
     for row, (id, searched) in enumerate(zip(ids, joined_texts(side), strict=True)):
         metadata = {name: cells[row] for name, cells in others.items()}
@@ -82,6 +88,8 @@ def _as_json(cell: Any, depth: int = 0) -> Any:
     """As it will be read back: a date becomes its ISO text, a decimal its digits, and a tuple a list."""
     if depth > _DEEPEST_METADATA:
         raise TextkinError(f"Metadata is nested over {_DEEPEST_METADATA} levels deep. Flatten it.")
+    if type(cell) in (str, int, bool):
+        return cell
     if isinstance(cell, Mapping):
         return {cell_text(name): _as_json(value, depth + 1) for name, value in cell.items()}
     if isinstance(cell, list | tuple | set | frozenset):

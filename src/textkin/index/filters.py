@@ -70,7 +70,9 @@ def _flattened(metadata: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[
 
 
 def columns_of(every_metadata: Iterable[Mapping[str, Any]]) -> list[str]:
-    return list({column: None for metadata in every_metadata for column, _ in _flattened(metadata)})
+    return list(
+        {column: None for metadata in filter(None, every_metadata) for column, _ in _flattened(metadata)}
+    )
 
 
 def _term(column: str, value: str | None = None) -> str:

@@ -15,10 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from textkin.files.model_folder import StoredModel, write_folder
+from textkin.files.index_marker import MARKER
+from textkin.files.model_folder import StoredModel, check_format, write_folder
 from textkin.index.database import FILE
 from textkin.index.errors import IndexStorageError, damaged
-from textkin.index.marker import MARKER
 from textkin.index.segment import Packed, damaged_segment
 from textkin.index.state import SegmentRecord, State
 from textkin.methods.base import Method
@@ -86,16 +86,13 @@ class Folder:
     def read_format(self) -> int:
         try:
             found: int = json.loads((self._root / MARKER).read_text(encoding="utf-8"))["format"]
-            is_newer = found > FORMAT
+            check_format(f"The index {self.path}", found, FORMAT)
+        except TextkinError:
+            raise
         except OSError as error:
             raise IndexStorageError(f"Cannot read the index {self.path}: {error.strerror}.") from error
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(self.path, f"{MARKER} cannot be read") from error
-        if is_newer:
-            raise TextkinError(
-                f"The index {self.path} has format {found}, and this textkin reads up to format {FORMAT}. "
-                "Upgrade textkin."
-            )
         return found
 
     def _write(self, name: str, pieces: Iterable[bytes | memoryview]) -> None:

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from os import PathLike
 from typing import Any, Self, TypedDict, Unpack, cast
 
+from textkin.files.index_marker import is_index
 from textkin.files.sources import Source, as_table
 from textkin.files.streams import local_path
 from textkin.files.table import is_blank
@@ -13,7 +14,6 @@ from textkin.index.channels.choice import check_indexable
 from textkin.index.documents import Document, as_id, decoded_rows, rows_of
 from textkin.index.filters import Where, conditions_of
 from textkin.index.incoming import Incoming
-from textkin.index.marker import is_index
 from textkin.index.querying import Request, Search
 from textkin.index.recipes import fingerprint_of, unfitted, with_word_lists
 from textkin.index.results import AddResult, IndexInfo, RemoveResult

@@ -4,9 +4,9 @@ import sys
 from os import PathLike
 from typing import TYPE_CHECKING, TypeGuard, Unpack, cast
 
+from textkin.files.index_marker import is_index
 from textkin.files.sources import Source
 from textkin.files.streams import local_path
-from textkin.index.marker import is_index
 from textkin.jobs import search as job
 from textkin.jobs.options import MethodSpec, Options, WeightedColumns, running
 from textkin.neighbours.shortlist import SHORTLIST

@@ -113,11 +113,14 @@ class Tables:
             raise self.damaged("the list of blank documents")
         return np.sort(np.array(numbers, np.int64))
 
-    def insert(self, ids: Iterable[str], documents: Iterable[Stored]) -> None:
-        cells = ((d.number, as_bytes(id), d.blank, d.body) for id, d in zip(ids, documents, strict=True))
+    def insert(self, ids: Iterable[str], documents: Iterable[tuple[int, bool, bytes]]) -> None:
+        """Each document has the cells of a `Stored`."""
         self._run_many(
             "INSERT INTO documents (number, id, blank, body, checksum) VALUES (?, ?, ?, ?, ?)",
-            ((*each, _checksum(*each)) for each in cells),
+            (
+                (number, id, int(blank), body, _checksum(number, id, blank, body))
+                for id, (number, blank, body) in zip(map(as_bytes, ids), documents, strict=True)
+            ),
         )
 
     def delete(self, numbers: Iterable[int]) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, cast
 
-from textkin.files.model_folder import StoredModel, damaged, read_model, write_model
+from textkin.files.model_folder import StoredModel, check_format, damaged, read_model, write_model
 from textkin.files.table import Table
 from textkin.methods.registry import restored
 from textkin.methods.tuned import Tuned
@@ -83,11 +83,7 @@ def load_state(token: str, sheet: Path | None) -> SheetState:
     stored = read_model(folder)
     try:
         fields = stored.description
-        if fields["sheet"] > FORMAT:
-            raise TextkinError(
-                f"{folder} has sheet format {fields['sheet']}, and this textkin reads up to format {FORMAT}. "
-                "Upgrade textkin."
-            )
+        check_format(f"The sheet's folder {folder}", fields["sheet"], FORMAT)
         scorer = cast(Tuned, restored(stored.parts["scorer"]))
         plain = {name: fields[name] for name in ("job", "on", "left", "right", "equal")}
         scores, population = stored.arrays["scores"], stored.arrays["population"]

@@ -38,7 +38,8 @@ def _levels(queries: Floats, rows: int) -> tuple[Array, float, float]:
     """The queries as int16, in this many rows; what a level is worth; and the most that rounding can cost."""
     sizes, width = np.abs(queries), queries.shape[1]
     # The levels must fit int16, and their product with any codes int32.
-    step = max(float(sizes.max()) / 32_000, float(sizes.sum(axis=1).max()) * LARGEST_CODE / 2**30, 1e-30)
+    largest = float(sizes.max(initial=0))  # a topic model may have no topics
+    step = max(largest / 32_000, float(sizes.sum(axis=1).max()) * LARGEST_CODE / 2**30, 1e-30)
     levels = np.zeros((rows, width + -width % CODE_STRIDE), np.int16)
     levels[: len(queries), :width] = np.rint(queries / step)
     return levels, step, step * width**0.5 + SLACK
