@@ -126,6 +126,8 @@ def groups_trial(task: GoldGroups, method: Method[Any], plan: Plan) -> Trial:
     if (share := sizes.max() * (sizes.max() - 1) / (sizes * (sizes - 1)).sum()) > 0.5:
         note(f"One true group holds {share:.0%} of the true pairs, so the figures depend mostly on it.")
 
+    method._check_columns(task.records.on)
+
     def work() -> tuple[_Remembering, Ints]:
         comparison = _Remembering(method, task.records, None, plan.strict)
         return comparison, _groups(comparison, fixed[0] if fixed else method.thresholds.dedupe)

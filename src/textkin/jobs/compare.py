@@ -86,6 +86,7 @@ def compare(
 
 def _similarity(a: str, b: str, spec: MethodSpec | None, explain: bool, options: TextOptions) -> Similarity:
     method = method_for("compare", spec, options)
+    method._check_columns()
     check_thresholds_apply(method, "Go by the score and not the verdict.")
     scored = score_pairs(method, [a], [b])
     score, raw, pairing = float(scored.scores[0]), float(scored.raw[0]), scored.pairing

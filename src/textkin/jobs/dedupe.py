@@ -168,9 +168,9 @@ def dedupe(
         chosen = method_for("dedupe", method, options)
         by_default = threshold is None
         threshold = link_threshold(threshold, chosen, chosen.thresholds.dedupe)
-        comparison = Comparison(
-            chosen, Side.of(as_table(table, reading, "table"), on, id, block_on), None, strict, exact
-        )
+        side = Side.of(as_table(table, reading, "table"), on, id, block_on)
+        chosen._check_columns(side.on)
+        comparison = Comparison(chosen, side, None, strict, exact)
         if comparison.space.caveat and not comparison.space.mutual:
             note(comparison.space.caveat)
         result = DedupeResult(comparison, threshold, keep_unique, explain, table)

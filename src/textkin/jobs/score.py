@@ -59,6 +59,7 @@ def score(
     """
     with running("score", options) as reading:
         chosen = method_for("score", method, options)
+        chosen._check_columns()
         table = as_table(pairs, reading, "pairs")
         [chosen] = with_given_trees([chosen], [table], trees)
         a, b = pair_columns(table, columns)

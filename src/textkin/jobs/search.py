@@ -87,6 +87,7 @@ def search(
     threshold = max(checked_threshold(threshold, 0.0), SMALLEST_SCORE)
     with running("search", options) as reading:
         first = method_for("search", method, options)
+        first._check_columns()
         second = None if rerank is None else method_for("search", rerank, options)
         query_ids, query_texts = read_queries(query, queries)
         side = Side.of(as_table(corpus, reading, "corpus"), on, id)

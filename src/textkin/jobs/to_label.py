@@ -131,18 +131,12 @@ def fitted_columns(comparison: Comparison) -> list[Method[Any]]:
     return [method if method.fitted else spare for method in methods]
 
 
-def weighted_names(on: dict[str, float]) -> str | None:
-    """Several columns as `--on` spells them."""
-    names = [name if weight == 1 else f"{name}:{weight:g}" for name, weight in on.items()]
-    return ",".join(names) if len(names) > 1 else None
-
-
 def _fitted_scorer(comparison: Comparison) -> Tuned:
     methods = fitted_columns(comparison)
     first = methods[0]
     columns = [method.columns[0] if isinstance(method, Tuned) else [method] for method in methods]
     mixture = first.mixture if isinstance(first, Tuned) else Mixture()
-    scorer = Tuned.of(columns, mixture, None, weighted_names(comparison.left_side.on))
+    scorer = Tuned.of(columns, mixture, None, comparison.left_side.on)
     scorer.word_lists = first.word_lists
     return scorer
 

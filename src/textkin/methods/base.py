@@ -140,6 +140,9 @@ class Method(ABC, Generic[SettingsType]):
         """The score from which an explanation aligns two different words. 1 leaves it to spelling."""
         return self.thresholds.related
 
+    def _check_columns(self, on: dict[str, float] | None = None) -> None:
+        """Warn if it does not suit a job's columns and weights. None is one text with no name."""
+
     def _for_column(self, number: int, count: int) -> "Method[Any]":
         """The method for one of a job's `count` text columns."""
         return self

@@ -26,10 +26,12 @@ from textkin.neighbours.hits import as_scores
 from textkin.neighbours.space import Space
 from textkin.support.arrays import Flags, Floats, Ints
 from textkin.support.errors import TextkinError
-from textkin.support.notices import counted, warn
+from textkin.support.notices import warn
 from textkin.text.conflicts import signatures_of
 
 FORMAT = 1
+# The column of a plain list of texts.
+_UNNAMED = {"text": 1.0}
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,8 @@ class Tuned(Method[Settings]):
     mixture: Mixture
     #: None leaves the score on its members' scale.
     calibration: Calibration | None
-    #: The columns that it was tuned on, as `--on` spells them, if there were several.
-    on: str | None
+    #: The columns that it was tuned on, and their weights. None for plain texts.
+    on: dict[str, float] | None
 
     @classmethod
     def of(
@@ -94,11 +96,11 @@ class Tuned(Method[Settings]):
         columns: Sequence[Sequence[Method[Any]]],
         mixture: Mixture = Mixture(),
         calibration: Calibration | None = None,
-        on: str | None = None,
+        on: dict[str, float] | None = None,
     ) -> Self:
         """With its members' thresholds, taken to its own scale. The members share their word lists."""
         tuned = cls()
-        tuned._adopt([list(members) for members in columns], mixture, calibration, on)
+        tuned._adopt([list(members) for members in columns], mixture, calibration, _named(on))
         tuned.word_lists = columns[0][0].word_lists
         defaults = [asdict(member.thresholds) for member in columns[0]]
         mixed = np.array(mixture.weights) @ np.array([list(cuts.values()) for cuts in defaults])
@@ -110,7 +112,7 @@ class Tuned(Method[Settings]):
         columns: list[list[Method[Any]]],
         mixture: Mixture,
         calibration: Calibration | None,
-        on: str | None,
+        on: dict[str, float] | None,
     ) -> None:
         self.columns, self.mixture, self.calibration, self.on = columns, mixture, calibration, on
         self.reads_original = any(member.reads_original for member in columns[0])
@@ -146,15 +148,16 @@ class Tuned(Method[Settings]):
             space = BlendSpace(spaces, combine)
         return CalibratedSpace(space, self.calibration) if self.calibration else space
 
-    def _for_column(self, number: int, count: int) -> Method[Any]:
-        fits = count == len(self.columns)
-        if not fits and number == 0:
-            tuned_on = f"--on {self.on}" if self.on else "one text column"
+    def _check_columns(self, on: dict[str, float] | None = None) -> None:
+        if not _alike(self.on, on := _named(on)):
             warn(
-                f"This model was tuned on {tuned_on}, and this job compares {counted(count, 'column')}, "
-                "so its probabilities and thresholds may not hold. Use the same columns, or tune again."
+                f"This model was tuned on {spelt(self.on)}, and this job compares {spelt(on)}. Unless only "
+                "the names differ, its probabilities and thresholds may not hold: use the same columns and "
+                "weights in the same order, or tune again."
             )
-        return self if count == 1 else self.uncalibrated(number if fits else 0)
+
+    def _for_column(self, number: int, count: int) -> Method[Any]:
+        return self if count == 1 else self.uncalibrated(number if count == len(self.columns) else 0)
 
     def _over_columns(self, space: Space) -> Space:
         return CalibratedSpace(space, self.calibration, one_is_equal=True) if self.calibration else space
@@ -201,6 +204,28 @@ class Tuned(Method[Settings]):
         self._adopt(
             columns, mixture, values["calibration"] and Calibration(**values["calibration"]), values["on"]
         )
+
+
+def _named(on: dict[str, float] | None) -> dict[str, float] | None:
+    return None if on is None or on == _UNNAMED else dict(on)
+
+
+def _alike(ours: dict[str, float] | None, theirs: dict[str, float] | None) -> bool:
+    """A plain text may stand for any one column. Only the weights' ratios matter."""
+    if ours is None or theirs is None:
+        return len(ours or theirs or _UNNAMED) == 1
+
+    def shares(on: dict[str, float]) -> list[tuple[str, float]]:
+        return [(name.strip().casefold(), round(weight / sum(on.values()), 6)) for name, weight in on.items()]
+
+    return shares(ours) == shares(theirs)
+
+
+def spelt(on: dict[str, float] | None) -> str:
+    """Columns as the command line takes them."""
+    if on is None:
+        return "single texts"
+    return "--on " + ",".join(name if weight == 1 else f"{name}:{weight:g}" for name, weight in on.items())
 
 
 def described(method: Method[Any]) -> str:

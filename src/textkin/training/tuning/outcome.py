@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from textkin.evaluation.metrics import Agreement, expected_calibration_error
-from textkin.jobs.to_label import weighted_names
 from textkin.methods.base import Thresholds
-from textkin.methods.tuned import Tuned
+from textkin.methods.tuned import Tuned, spelt
 from textkin.support.arrays import Floats
 from textkin.support.notices import warn
 from textkin.training.tuning.examples import Examples, Use
@@ -48,7 +47,7 @@ def outcome(
         f"{agreement.recall:.3f}, F1 {agreement.f1:.3f} (95%: {interval[0]:.3f} to {interval[1]:.3f})."
     )
     if model.on:
-        summary += f" It holds for --on {model.on}."
+        summary += f" It holds for {spelt(model.on)}."
     if examples.given:
         summary += (
             " A sheet cannot show the true pairs that its job never proposes, so recall and F1 may be lower."
@@ -75,7 +74,7 @@ def model_of(selection: Selection, candidate: Candidate, precision: float | None
     """The candidate, fitted and cut on all the examples."""
     examples, fit = selection.examples, selection.fit(candidate)
     columns = list(zip(*(selection.trials[member].columns for member in fit.members), strict=True))
-    model = Tuned.of(columns, fit.mixture, fit.calibration, weighted_names(examples.pairs.left.on))
+    model = Tuned.of(columns, fit.mixture, fit.calibration, examples.pairs.left.on)
     model.thresholds = _thresholds(examples, selection.probabilities(fit), model.thresholds, precision)
     return model
 
@@ -108,7 +107,7 @@ def _warn_if_out_of_reach(examples: Examples, curve: Floats, precision: float) -
     assured = examples.assured_precision(curve)
     if assured.max() < precision:
         right, found, _ = curve[assured.argmax()]
-        remedy = "Label more pairs" if right >= precision * found else "Try --strict or a stronger --method"
+        remedy = "Label more pairs" if right >= precision * found else "Try a stronger --method"
         warn(
             f"These labels cannot show a precision of {precision:g} at any threshold, so the threshold is "
             f"where they show the most, {assured.max():.3f}. {remedy}, or ask for less."
