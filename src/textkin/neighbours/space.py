@@ -14,6 +14,8 @@ from textkin.support.threads import in_parallel, spans, thread_count
 
 MOST_HITS_AT_ONCE = 1_000_000
 _CELLS_AT_ONCE = 4_000_000
+# Many queries share each block of documents while it is in the cache; few keep the progress bar moving.
+_PAIRS_IN_A_CHUNK = 10**9
 GRID_ERROR = 1e-4  # how far a float32 grid may stray from the pair's own closeness
 
 
@@ -127,7 +129,8 @@ class Space(ABC):
         threshold = max(threshold, SMALLEST_SCORE)
         k = None if k is None else min(k, len(documents))
         find = self._finder_for(queries, documents, k, threshold, earlier_only)
-        size = int(np.clip(min(len(queries) // (4 * thread_count()), 2e8 // len(documents)), 64, 1024))
+        size = min(len(queries) // (4 * thread_count()), _PAIRS_IN_A_CHUNK // len(documents))
+        size = int(np.clip(size, 64, 1024))
 
         def chunks() -> Iterator[tuple[int, int]]:
             first = 0
