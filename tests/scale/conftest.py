@@ -1,11 +1,10 @@
 import csv
-import math
 import random
 
 import pytest
 
 import textkin
-from textkin.scale import budget, tasks
+from textkin.scale import budget
 from textkin.scale.budget import Budget
 
 WORDS = "acme blue bay north star not 2 35 global foods 蓝湾 藍灣 电子 科技 steel trading".split()  # noqa: SIM905
@@ -42,9 +41,9 @@ def tables(tmp_path_factory):
 def small_parts(monkeypatch):
     """A table of 150 rows becomes several pieces, and several parts."""
     monkeypatch.setattr(Budget, "piece_size", 2000)
-    monkeypatch.setattr(Budget, "for_tasks", lambda self, rows=0: 200_000)
-    monkeypatch.setattr(budget, "_PER_VECTOR", 0)
-    monkeypatch.setattr(tasks, "_SECONDS_WORTH_COLLECTING", math.inf)
+    monkeypatch.setattr(Budget, "for_tasks", lambda self, rows=0: 110_000)
+    monkeypatch.setattr(budget, "_PER_DIMENSION", 0)
+    monkeypatch.setattr(budget, "_PER_UNKNOWN_VECTOR", 0)
 
 
 @pytest.fixture
@@ -55,7 +54,9 @@ def same(tmp_path, small_parts):
         expected, found = tmp_path / f"expected{suffix}", tmp_path / f"found{suffix}"
         result = getattr(textkin, job)(*inputs, **options)
         result.write(expected)
-        assert getattr(scale or textkin.Scale(), job)(*inputs, found, **options) == result.summary
+        done = getattr(scale or textkin.Scale(), job)(*inputs, found, **options)
+        threshold = getattr(result, "threshold", None)
+        assert done == textkin.ScaleResult(found, result.method, threshold, result.summary)
         assert found.read_bytes() == expected.read_bytes()
         assert not list(tmp_path.glob("*textkin-work*"))
         return result

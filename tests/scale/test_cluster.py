@@ -2,13 +2,18 @@
 
 import os
 import signal
+from concurrent.futures import Future
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client, LocalCluster
 
-from textkin import Scale, TextkinError
+from textkin import Scale, TextkinError, load
+from textkin.scale import cluster as clusters
 from textkin.scale import tiles
-from textkin.scale.tasks import Runner, WorkFolder
+from textkin.scale.cluster import Cluster
+from textkin.scale.folder import WorkFolder
+from textkin.scale.tasks import Runner
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +35,12 @@ def client(tmp_path_factory):
 def test_jobs_equal_those_in_memory(same, tables, client, tmp_path, monkeypatch):
     """One test, so that a parallel run of the tests starts one cluster."""
     same("match", tables, Scale(cluster=client), on="name:2,city", k=2)
+    load("tfidf").fit(["acme foods", "acme steel", "acme bay"]).save(tmp_path / "model")
+    monkeypatch.chdir(tmp_path)  # which the workers are not in
+    same("dedupe", tables[:1], Scale(cluster=client.cluster), method="./model")
     same("score", tables[:1], Scale(cluster=client.scheduler.address), columns="name,city", method="tfidf")
 
-    unseen = Runner(WorkFolder(tmp_path / "absent", ""), client, None)
+    unseen = Runner(WorkFolder(tmp_path / "absent", "", "", ""), Cluster(client), None)
     with pytest.raises(TextkinError, match="A worker cannot see"):
         list(unseen.map(dict, {}, [()]))
 
@@ -50,3 +58,17 @@ def test_jobs_equal_those_in_memory(same, tables, client, tmp_path, monkeypatch)
     monkeypatch.setattr(tiles, "_search_tile", dying_once)
     same("dedupe", tables[:1], Scale(cluster=client), block_on="city", threshold=0.4)
     assert killed.exists()
+
+
+def test_workers_that_join_later_get_tasks_and_a_lost_scheduler_is_reported(monkeypatch, caplog):
+    monkeypatch.setattr(clusters, "_SECONDS_BETWEEN_COUNTS", 0)
+    counts = iter([{}, {}, {"a": 1}, {"a": 1, "b": 1}])
+    client = SimpleNamespace(status="running", nthreads=lambda: next(counts), submit=lambda *_, key: Future())
+    cluster = Cluster(client)
+    first, second = cluster.submit(dict, "first"), cluster.submit(dict, "second")
+    assert not (first.done() or second.done())
+    assert next(counts, None) is None
+    assert caplog.text.count("no workers") == 1
+    client.status = "closed"
+    with pytest.raises(TextkinError, match="closed or lost"):
+        cluster.finish(first)

@@ -1,6 +1,7 @@
 """A job in pieces writes what the job in memory writes."""
 
 import datetime
+import inspect
 import json
 from decimal import Decimal
 
@@ -11,8 +12,9 @@ import pytest
 import textkin
 from textkin import Scale, TextkinError
 from textkin.jobs import grouping
+from textkin.methods.tuned import Tuned
 from textkin.scale import tiles
-from textkin.scale.budget import parse_memory
+from textkin.scale.budget import Budget, parse_memory
 
 OPTIONS = [
     {"on": "name"},
@@ -97,7 +99,7 @@ def test_json_lines_keep_their_values_and_late_columns(same, tmp_path):
     assert pq.read_table(tmp_path / "out.parquet")["tags"].to_pylist()[-2:] == ['[119, {"a": null}]', "none"]
 
 
-def test_a_stopped_job_resumes_without_repeating_its_tasks(same, tables, tmp_path, monkeypatch):
+def test_a_stopped_job_resumes_without_repeating_its_tasks(same, tables, tmp_path, monkeypatch, caplog):
     searched, search, stop_after = [], tiles._search_tile, 2
 
     def counting(job, *arguments):
@@ -112,9 +114,15 @@ def test_a_stopped_job_resumes_without_repeating_its_tasks(same, tables, tmp_pat
     assert not (tmp_path / "found.csv").exists()
     with pytest.raises(TextkinError, match="Pass --resume"):
         Scale().dedupe(tables[0], tmp_path / "found.csv")
-    for change in ({"threshold": 0.9}, {"method": "ngram"}, {"stopwords": ["acme"]}):
-        with pytest.raises(TextkinError, match="other inputs or options"):
-            Scale(resume=True).dedupe(tables[0], tmp_path / "found.csv", **change)
+    assert "To go on, add --resume" in caplog.text
+    for table, change, message in (
+        (tables[0], {"threshold": 0.9}, "other options"),
+        (tables[0], {"method": "ngram"}, "another method"),
+        (tables[0], {"stopwords": ["acme"]}, "other word lists"),
+        (tables[1], {}, "other inputs"),
+    ):
+        with pytest.raises(TextkinError, match=message):
+            Scale(resume=True).dedupe(table, tmp_path / "found.csv", **change)
     stop_after = None
     same("dedupe", tables[:1], Scale(resume=True))
     assert len(set(searched)) == len(searched) > 2
@@ -138,7 +146,10 @@ def test_what_cannot_be_offered_is_refused(tables, tmp_path):
         (Scale(), tables[0], tables[0], {}, "also an input"),
         (Scale(), tmp_path / "book.xlsx", "out.csv", {}, "a workbook"),
         (Scale(), tmp_path / "array.json", "out.csv", {}, "one object a line"),
-        (Scale(), tmp_path, "out.csv", {}, "a folder of other than"),
+        (Scale(), tmp_path, "out.csv", {}, "(xlsx|json) is none of those"),
+        (Scale(), tmp_path / "*.csv", "out.csv", {}, "is a pattern"),
+        (Scale(work=tables[0].parent), tables[0].parent, "out.csv", {}, "--work is inside the input"),
+        (Scale(), tables[0].parent, tables[0].parent / "out.csv", {}, "-o is inside the input"),
         (Scale(), "-", "out.csv", {}, "standard input"),
         (Scale(), ["a", "b"], "out.csv", {}, "Pass a path"),
         (Scale(memory="10MB"), tables[0], "out.csv", {}, "Give at least"),
@@ -149,6 +160,56 @@ def test_what_cannot_be_offered_is_refused(tables, tmp_path):
         with pytest.raises(TextkinError, match=message):
             scale.dedupe(source, tmp_path / output, **options)
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_second_job_on_the_same_output_is_refused(same, tables, tmp_path, monkeypatch):
+    search, refused = tiles._search_tile, []
+
+    def meeting_a_rival(job, *arguments):
+        for resume in (False, True):
+            with pytest.raises(TextkinError, match="Another job is working") as error:
+                Scale(resume=resume).dedupe(tables[0], tmp_path / "found.csv")
+            refused.append(error)
+        return search(job, *arguments)
+
+    monkeypatch.setattr(tiles, "_search_tile", meeting_a_rival)
+    same("dedupe", tables[:1])
+    assert refused
+
+
+def test_a_folder_that_is_not_ours_is_left_alone(tables, tmp_path):
+    (folder := tmp_path / "out.csv.textkin-work").mkdir()
+    with pytest.raises(TextkinError, match="not textkin's work folder"):
+        Scale(resume=True).dedupe(tables[0], tmp_path / "out.csv")
+    assert not list(folder.iterdir())
+
+
+def test_a_table_that_fits_is_searched_whole(same, tables, tmp_path, monkeypatch):
+    search, searches = tiles._search_tile, []
+    monkeypatch.setattr(tiles, "_search_tile", lambda *given: searches.append(1) or search(*given))
+    monkeypatch.setattr(Budget, "for_tasks", lambda self, rows=0: 150_000)
+    same("dedupe", tables[:1], on="name")
+    (few := tmp_path / "few.csv").write_text("name\nacme foods\nblue bay\n", encoding="utf-8")
+    same("match", [tables[0], few], on="name", header=True)
+    assert len(searches) == 2
+
+
+@pytest.mark.parametrize("job", ["score", "match", "dedupe"])
+def test_the_options_are_those_of_the_job_in_memory(job):
+    ours, theirs = (dict(inspect.signature(getattr(owner, job)).parameters) for owner in (Scale(), textkin))
+    del ours["output"]
+    theirs.pop("right_sheet", None)
+    assert [(p.name, p.kind, p.default) for p in ours.values()] == [
+        (p.name, p.kind, p.default) for p in theirs.values()
+    ]
+
+
+def test_a_tuned_model_is_used_as_it_is(same, tables):
+    members = [
+        textkin.load(name).fit(["acme foods", "acme steel", "蓝湾 科技"]) for name in ("tfidf", "bm25")
+    ]
+    tuned = Tuned.of([members[:1], members[1:]], on="name:2,city")
+    assert same("match", tables, method=tuned, on="name:2,city", threshold=0.5).pairs
 
 
 def test_sizes():

@@ -1,5 +1,7 @@
 """Hands score, match and dedupe over to `textkin.Scale` when --memory or --cluster is given."""
 
+import logging
+
 from click import Context
 
 import textkin
@@ -29,7 +31,8 @@ def run_large(job: str, context: Context) -> None:
             )
     if str(given["output"] or "-") == "-":
         raise TextkinError("A job with --memory or --cluster writes to a file. Name it with -o.")
-    given.pop("exact", None)  # a job in pieces never searches through faiss
+    # Dask logs a traceback on losing its scheduler, which the job reports in a line.
+    logging.getLogger("distributed.client").disabled = True
     if given["memory"] is None:
         del given["memory"]
     names = ("memory", "cluster", "work", "resume", "overwrite_input")
@@ -37,4 +40,4 @@ def run_large(job: str, context: Context) -> None:
     if job == "dedupe":
         given["table"] = given.pop("file")
     scale = textkin.Scale(escape=not given.pop("no_escape"), **settings)
-    note(f"{getattr(scale, job)(**given)} Wrote {given['output']}.")
+    note(f"{getattr(scale, job)(**given).summary} Wrote {given['output']}.")

@@ -38,6 +38,13 @@ def no_rows(source: str, remedy: str = "Give a table with at least one row.") ->
     return TextkinError(f"There are no rows in {source}: it is empty. {remedy}")
 
 
+def only_header(source: str, heading: Row) -> TextkinError:
+    return TextkinError(
+        f"There are no rows in {source}, only the header {preview(heading)}. "
+        "If that is a row, pass --no-header."
+    )
+
+
 def preview(row: Row) -> str:
     """The start of a row, quoted for a message."""
     text = ", ".join(cell_text(cell).strip()[:80] for cell in filled(row)[:20])
@@ -52,10 +59,7 @@ def table_from_rows(rows: Sequence[Row], source: str, header: bool | None, blank
     heading: Row = () if found.row is None else rows[found.row]
     start = 0 if found.row is None else found.row + 1
     if start == len(rows):
-        raise TextkinError(
-            f"There are no rows in {source}, only the header {preview(heading)}. "
-            "If that is a row, pass --no-header."
-        )
+        raise only_header(source, heading)
 
     columns = transpose(rows, heading, start, source, blank)
     names = [cell_text(cell).strip() for cell in heading]

@@ -17,7 +17,7 @@ from textkin.files.delimited import (
     without_trailing_lines,
 )
 from textkin.files.encoding import decode_blocks
-from textkin.files.grid import report_header, transpose, warn_of_odd_rows
+from textkin.files.grid import only_header, report_header, transpose, warn_of_odd_rows
 from textkin.files.header import Header, Row, filled, find_header
 from textkin.files.names import distinct, numbered
 from textkin.files.options import ReadOptions
@@ -63,6 +63,8 @@ class TextPieces:
         #: Complete once the last piece is read. None is a column with neither a name nor a cell.
         self.names: list[str | None] = []
         self.headed = True
+        #: If there are no rows, what is there instead.
+        self.why_empty: str | None = None
 
     def __iter__(self) -> Iterator[Columns]:
         start, suffix = next(self._bytes(), b""), format_suffix(self.path)
@@ -174,6 +176,8 @@ class TextPieces:
                 checked(Table({str(at + 1): cells for at, cells in enumerate(columns)}, place))
                 last = names, columns, place
                 yield columns
+        if heading and self.headed and not last:
+            self.why_empty = str(only_header(self.source, heading))
         if skipped:
             note(f"Skipped {counted(skipped, 'empty row')} in {self.source}.")
         if last:

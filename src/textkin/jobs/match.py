@@ -22,6 +22,7 @@ from textkin.jobs.options import (
 )
 from textkin.jobs.results import LinkResult, conflict_remark, count_flagged, spread, without_clashes
 from textkin.jobs.side import Side
+from textkin.methods.base import Method
 from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.support.arrays import Floats
 from textkin.support.errors import TextkinError
@@ -149,18 +150,39 @@ def match(
     k = checked_k(k, one_to_one)
     with running("match", options) as reading:
         chosen = method_for("match", method, options)
-        default = chosen.thresholds.one_to_one if one_to_one else chosen.thresholds.match
-        threshold = link_threshold(threshold, chosen, default)
+        threshold = match_threshold(threshold, chosen, one_to_one)
         left_side = Side.of(as_table(left, reading, "left"), on, id, block_on)
         right_table = as_table(right, replace(reading, sheet=right_sheet or reading.sheet), "right")
-        right_on = right_on or same_columns(left_side, right_table, named=on is not None)
-        right_id = right_id or (id if id and right_table.find(id) else None)
-        right_side = Side.of(right_table, right_on, right_id, right_block_on or block_on, "--right-")
-        check_twins(left_side, right_side)
+        right_side = side_facing(left_side, right_table, on, id, block_on, right_on, right_id, right_block_on)
         comparison = Comparison(chosen, left_side, right_side, strict, exact)
         if comparison.space.caveat:
             note(comparison.space.caveat)
         return MatchResult(comparison, threshold, k, one_to_one, explain, [left, right])
+
+
+def match_threshold(given: object, method: Method[Any], one_to_one: bool) -> float:
+    cuts = method.thresholds
+    return link_threshold(given, method, cuts.one_to_one if one_to_one else cuts.match)
+
+
+def side_facing(
+    left: Side,
+    table: Table,
+    on: WeightedColumns | None,
+    id: str | None,
+    block_on: Columns | None,
+    right_on: Columns | None,
+    right_id: str | None,
+    right_block_on: Columns | None,
+    *,
+    is_sample: bool = False,
+) -> Side:
+    """The right table's side. Each of its options defaults to the left's."""
+    right_on = right_on or same_columns(left, table, named=on is not None)
+    right_id = right_id or (id if id and table.find(id) else None)
+    right = Side.of(table, right_on, right_id, right_block_on or block_on, "--right-", is_sample=is_sample)
+    check_twins(left, right)
+    return right
 
 
 def same_columns(left: Side, right: Table, named: bool) -> list[str] | None:

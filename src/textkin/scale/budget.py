@@ -3,9 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from textkin.methods.base import Method
+from textkin.methods.dense import DenseMethod
+from textkin.methods.lexical.bags import BagMethod, LexicalMethod
+from textkin.methods.lexical.minhash import MinHash
 from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError
 
@@ -15,8 +20,6 @@ _FIXED = 300 * 10**6
 _LEAST_FOR_TASKS = 50 * 10**6
 #: What the coordinating process keeps of a row: its item, its block, its group and so on.
 _NUMBERS_PER_ROW = 160
-# What a row takes while it is compared. A dense vector costs the same however short the text.
-_PER_BYTE, _PER_TEXT, _PER_VECTOR = 32, 1100, 5000
 
 
 def parse_memory(given: object) -> int:
@@ -50,15 +53,41 @@ class Budget:
         return int(np.clip(self.for_tasks() // 400, 2**19, 2**24))
 
 
-def costs_of(sizes: Ints, columns: int, is_lexical: bool) -> Ints:
-    """The bytes that it takes to compare rows whose texts have these sizes."""
-    return sizes.astype(np.int64) * _PER_BYTE + columns * (_PER_TEXT + (0 if is_lexical else _PER_VECTOR))
+class Rate(NamedTuple):
+    """The bytes that a text takes while it is compared."""
+
+    per_byte: int
+    per_text: int
+
+    def costs(self, sizes: Ints, columns: int = 1) -> Ints:
+        return sizes.astype(np.int64) * self.per_byte + columns * self.per_text
 
 
-def parts_of(costs: Ints, room: int, at_least: int = 1) -> Iterator[slice]:
-    """Runs of about equal cost, which is at most about `room`."""
+FOR_BAGS = Rate(24, 700)
+_FOR_SETS = Rate(48, 700)
+#: MinHash's bands, like dense vectors, need the text but none of its features.
+_WITHOUT_FEATURES = Rate(8, 1000)
+_PER_DIMENSION, _PER_UNKNOWN_VECTOR = 12, 5000
+
+
+def rate_of(method: Method[Any], threshold: float) -> Rate:
+    if isinstance(method, MinHash) and threshold:
+        from textkin.neighbours.lsh import bands_for
+
+        if bands_for(threshold, method.settings.permutations):
+            return _WITHOUT_FEATURES
+    if isinstance(method, LexicalMethod):
+        return FOR_BAGS if isinstance(method, BagMethod) else _FOR_SETS
+    if isinstance(method, DenseMethod):
+        vector = _PER_DIMENSION * method._encode([], "document").shape[1]
+        return _WITHOUT_FEATURES._replace(per_text=_WITHOUT_FEATURES.per_text + vector)
+    return _FOR_SETS._replace(per_text=_FOR_SETS.per_text + _PER_UNKNOWN_VECTOR)
+
+
+def parts_of(costs: Ints, room: int, multiple: int = 1) -> Iterator[slice]:
+    """Runs of about equal cost, which is at most about `room`. That many workers finish together."""
     if len(costs):
         ends = np.cumsum(costs)
-        count = max(-(-int(ends[-1]) // room), at_least)
+        count = -(-int(ends[-1]) // (room * multiple)) * multiple
         cuts = np.flatnonzero(np.diff(((ends - 1) * (count / ends[-1])).astype(np.int64))) + 1
         yield from map(slice, [0, *cuts.tolist()], [*cuts.tolist(), len(costs)])

@@ -19,10 +19,13 @@ from textkin.methods.lexical.bags import BagMethod
 from textkin.methods.lexical.frequencies import Frequencies
 from textkin.methods.pairing import BLANK
 from textkin.methods.registry import load
-from textkin.scale.budget import costs_of, parts_of
+from textkin.methods.remembered import remembering
+from textkin.scale.budget import FOR_BAGS, parts_of
+from textkin.scale.folder import WorkFolder
 from textkin.scale.store import Store
 from textkin.scale.survey import Normaliser
 from textkin.scale.tasks import Arrays, Runner, digest
+from textkin.scale.vectors import SpilledVectors
 from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
@@ -43,15 +46,20 @@ class Fitted:
 
     paths: tuple[Path, ...]
     #: Tells these models from earlier ones at the same paths, which a worker may still hold.
-    run: str
+    folder: WorkFolder
 
     @property
     def method(self) -> Method[Any]:
         return _loaded(self)[0]
 
+    @property
+    def vectors(self) -> SpilledVectors:
+        return SpilledVectors(self.folder.path)
+
     def comparison(self, left: Side, right: Side | None) -> Comparison:
         models = _loaded(self)
-        return Comparison(models[0], left, right, False, fitted=models if len(models) > 1 else ())
+        with remembering(self.vectors):
+            return Comparison(models[0], left, right, False, fitted=models if len(models) > 1 else ())
 
 
 @lru_cache(maxsize=1)
@@ -97,7 +105,7 @@ def fitted_on(runner: Runner, method: Method[Any], fields: Sequence[Sequence[Col
             model = method if method.fitted else _fit(runner, method, number, columns, room)
             with atomic_path(paths[-1]) as draft:
                 write_folder(model._stored(), draft)
-    return Fitted(tuple(paths), runner.folder.job)
+    return Fitted(tuple(paths), runner.folder)
 
 
 def _fit(
@@ -112,7 +120,7 @@ def _fit(
     calls = []
     for at, column in enumerate(columns):
         rows, is_first = np.flatnonzero(is_first[: len(column.hashes)]), is_first[len(column.hashes) :]
-        parts = parts_of(costs_of(column.sizes[rows], 1, True), room, runner.slots)
+        parts = parts_of(FOR_BAGS.costs(column.sizes[rows]), room, runner.slots)
         calls += [(field, at, rows[part]) for part in parts]
     job = [(column.store, column.name) for column in columns], Normaliser.of(method), featurisers
     with progress("Fitting", len(calls)) as advance:

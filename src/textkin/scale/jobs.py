@@ -15,7 +15,7 @@ from textkin.files.options import ReadOptions
 from textkin.files.streams import local_path
 from textkin.files.write import check_output
 from textkin.jobs.dedupe import dedupe_summary, heads_of_rows, warn_if_loose
-from textkin.jobs.match import best_matches, check_twins, checked_k, match_summary, same_columns
+from textkin.jobs.match import best_matches, checked_k, match_summary, match_threshold, side_facing
 from textkin.jobs.options import (
     Columns,
     MethodSpec,
@@ -28,13 +28,15 @@ from textkin.jobs.options import (
 from textkin.jobs.score import score_summary
 from textkin.jobs.side import Side
 from textkin.methods.base import Method
-from textkin.methods.lexical.bags import LexicalMethod
-from textkin.scale.budget import Budget, costs_of, parse_memory, parts_of
+from textkin.scale.budget import Budget, parse_memory, parts_of, rate_of
+from textkin.scale.cluster import connected
 from textkin.scale.fitting import Column, featurisers_of, fitted_on, method_digest
+from textkin.scale.folder import WorkFolder
+from textkin.scale.inputs import files_of
 from textkin.scale.output import Output, write_groups, write_matches, write_scores
-from textkin.scale.store import Store, files_of, stored
+from textkin.scale.store import Store, stored
 from textkin.scale.survey import Input, Normaliser, Survey, surveyed
-from textkin.scale.tasks import Runner, WorkFolder, connected, digest
+from textkin.scale.tasks import Runner, digest
 from textkin.scale.tiles import Job, TiledComparison
 from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError
@@ -43,18 +45,33 @@ from textkin.support.notices import announce, note
 File: TypeAlias = str | PathLike[str]
 # A cell as a Python object, and again as output, takes several times its bytes on disk.
 _OUTPUT_PER_BYTE, _OUTPUT_PER_ROW = 12, 600
+_RUNS_PER_WORKER = 2
+
+
+@dataclass(frozen=True)
+class ScaleResult:
+    """What a large job did. Its rows are in the file."""
+
+    path: Path
+    #: The method that gave the scores, with any settings.
+    method: str
+    #: None for `score`.
+    threshold: float | None
+    #: One line on what was found.
+    summary: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scale:
     """Runs `score`, `match` and `dedupe` on files too large for memory. See docs/scale.md.
 
-    Each takes its namesake's options, writes the same table to `output`, and returns the summary.
+    Each takes its namesake's options, and writes the same table to `output`. The searches are
+    exact with or without `exact`.
     """
 
     #: The most memory for this process or, on a cluster, for each task.
     memory: str | int = "2GB"
-    #: A Dask client, or a scheduler's address.
+    #: A Dask client or cluster, or a scheduler's address.
     cluster: Any = None
     #: Where to make the work folder. Default: beside the output.
     work: File | None = None
@@ -72,7 +89,7 @@ class Scale:
         method: MethodSpec | None = None,
         trees: File | None = None,
         **options: Unpack[Options],
-    ) -> str:
+    ) -> ScaleResult:
         """Score each row's two texts."""
         with self._running("score", [pairs], output, method, options, (columns, trees)) as run:
             store = run.stored(pairs, "left")
@@ -83,11 +100,11 @@ class Scale:
                 Column(store, *column, survey.sizes) for column in zip(given.on, survey.texts, strict=True)
             ]
             job = run.fit([given], [field])
-            costs = run.costs(survey) + _output_cost(store)
+            costs = run.costs(survey, 0) + _output_cost(store)
             trees = trees and local_path(Path(trees)).absolute()
             calls = [(*span, names, trees) for span in run.spans(costs)]
             flagged = Output(job, run.output, self.escape).write(run.runner, write_scores, calls)
-            return score_summary(len(store), run.method.spec, flagged)
+            return run.result(None, score_summary(len(store), run.method.spec, flagged))
 
     def match(
         self,
@@ -107,23 +124,21 @@ class Scale:
         one_to_one: bool = False,
         strict: bool = False,
         explain: bool = False,
+        exact: bool = False,
         **options: Unpack[Options],
-    ) -> str:
+    ) -> ScaleResult:
         """Find the best `k` right rows for each left row."""
         k = checked_k(k, one_to_one)
         own = on, right_on, id, right_id, block_on, right_block_on, threshold, k, one_to_one, strict, explain
         with self._running("match", [left, right], output, method, options, own) as run:
-            cuts = run.method.thresholds
-            threshold = link_threshold(threshold, run.method, cuts.one_to_one if one_to_one else cuts.match)
+            threshold = match_threshold(threshold, run.method, one_to_one)
             stores = run.stored(left, "left"), run.stored(right, "right")
             ours, sample = Side.of(stores[0].sample(), on, id, block_on, is_sample=True), stores[1].sample()
-            right_on = right_on or same_columns(ours, sample, named=on is not None)
-            right_id = right_id or (id if id and sample.find(id) else None)
-            theirs = Side.of(
-                sample, right_on, right_id, right_block_on or block_on, "--right-", is_sample=True
+            theirs = side_facing(
+                ours, sample, on, id, block_on, right_on, right_id, right_block_on, is_sample=True
             )
-            check_twins(ours, theirs)
-            comparison = run.comparison(stores, [ours, theirs], [id, right_id], strict)
+            ids = [id, theirs.id_column if right_id or id else None]
+            comparison = run.comparison(stores, [ours, theirs], ids, threshold, strict)
             if comparison.space.caveat:
                 note(f"{comparison.space.caveat} {_SHORTLISTS}")
             hits, margins = best_matches(comparison, k, threshold, one_to_one)
@@ -139,7 +154,8 @@ class Scale:
             table = Output(comparison.job, run.output, self.escape, explain)
             flagged = table.write(run.runner, write_matches, calls)
             matched = len(np.unique(hits.queries))
-            return match_summary(matched, len(stores[0]), run.method.spec, threshold, flagged)
+            summary = match_summary(matched, len(stores[0]), run.method.spec, threshold, flagged)
+            return run.result(threshold, summary)
 
     def dedupe(
         self,
@@ -154,15 +170,16 @@ class Scale:
         keep_unique: bool = False,
         strict: bool = False,
         explain: bool = False,
+        exact: bool = False,
         **options: Unpack[Options],
-    ) -> str:
+    ) -> ScaleResult:
         """Group the rows that say the same thing."""
         own = on, id, block_on, threshold, keep_unique, strict, explain
         with self._running("dedupe", [table], output, method, options, own) as run:
             cut = link_threshold(threshold, run.method, run.method.thresholds.dedupe)
             store = run.stored(table, "left")
             side = Side.of(store.sample(), on, id, block_on, is_sample=True)
-            comparison = run.comparison([store], [side], [id], strict)
+            comparison = run.comparison([store], [side], [id], cut, strict)
             if comparison.space.caveat and not comparison.space.mutual:
                 note(f"{comparison.space.caveat} {_SHORTLISTS}")
             heads, scores = heads_of_rows(comparison, cut)
@@ -174,7 +191,8 @@ class Scale:
             spans = run.spans(costs + costs[heads] * is_copy)
             calls = [(a, b, heads[a:b], scores[a:b], cut, keep_unique) for a, b in spans]
             groups = Output(comparison.job, run.output, self.escape, explain)
-            return dedupe_summary(heads, run.method.spec, cut, groups.write(run.runner, write_groups, calls))
+            flagged = groups.write(run.runner, write_groups, calls)
+            return run.result(cut, dedupe_summary(heads, run.method.spec, cut, flagged))
 
     @contextmanager
     def _running(
@@ -192,26 +210,42 @@ class Scale:
         path = local_path(Path(output))
         check_joinable(path)
         check_output(path, map(Path, sources), self.overwrite_input)
-        parent = (local_path(Path(self.work)) if self.work else path.parent).absolute()
-        if not parent.is_dir():
-            raise TextkinError(f"There is no folder {self.work} for --work. Create it first.")
-        with running(job, options) as reading, connected(self.cluster) as client:
+        work = _work_path(self.work, path, sources)
+        with running(job, options) as reading, connected(self.cluster) as cluster:
             method = method_for(job, spec, options)
             featurisers_of(method)
             stamps = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-            what = digest(job, stamps, reading, arguments, self.escape, method_digest(method))
-            folder = WorkFolder(parent / f"{path.name}.textkin-work", what)
-            run = _Run(Runner(folder, client, options.get("threads")), budget, reading, method, path)
-            if client and not client.nthreads():
-                announce("The cluster has no workers yet. Waiting for one.")
-            is_resumed = folder.open(self.resume)
+            settings = digest(job, reading, arguments, self.escape)
+            folder = WorkFolder(work, digest(stamps), method_digest(method), settings)
+            run = _Run(Runner(folder, cluster, options.get("threads")), budget, reading, method, path)
+            is_spent = False
             try:
-                yield run
-            except TextkinError:
-                if not (is_resumed or run.is_under_way):
+                with folder.held(self.resume) as is_resumed:
+                    try:
+                        yield run
+                    except BaseException as error:
+                        is_spent = isinstance(error, TextkinError) and not (is_resumed or run.is_under_way)
+                        if not is_spent:
+                            announce(f"The work so far is in {work}. To go on, add --resume.")
+                        raise
+                    is_spent = True
+            finally:
+                if is_spent:
                     folder.remove()
-                raise
-            folder.remove()
+
+
+def _work_path(work: File | None, output: Path, sources: Sequence[File]) -> Path:
+    parent = (local_path(Path(work)) if work else output.parent).absolute()
+    if not parent.is_dir():
+        raise TextkinError(f"There is no folder {work} for --work. Create it first.")
+    for source in sources:
+        for option, folder in (("-o", output.parent), ("--work", parent)):
+            if folder.resolve().is_relative_to(local_path(Path(source)).resolve()):
+                raise TextkinError(
+                    f"{option} is inside the input folder {source}, so it would be read as part of the "
+                    "table next time. Choose a place outside it."
+                )
+    return parent / f"{output.name}.textkin-work"
 
 
 _SHORTLISTS = "Each part of the table had its own shortlist, so this may find more than a job in memory."
@@ -242,14 +276,26 @@ class _Run:
         self.is_under_way = True
         return Job(inputs[0], inputs[-1], fitted_on(self.runner, self.method, fields, self.room))
 
-    def costs(self, survey: Survey) -> Ints:
-        return costs_of(survey.sizes, len(survey.texts), isinstance(self.method, LexicalMethod))
+    def result(self, threshold: float | None, summary: str) -> ScaleResult:
+        return ScaleResult(self.output, self.method.spec, threshold, summary)
+
+    def costs(self, survey: Survey, threshold: float) -> Ints:
+        columns = len(survey.texts)
+        # Several columns are each searched at a threshold of their own.
+        return rate_of(self.method, threshold if columns == 1 else 0).costs(survey.sizes, columns)
 
     def spans(self, costs: Ints) -> list[tuple[int, int]]:
-        return [(part.start, part.stop) for part in parts_of(costs, self.room // 2, self.runner.slots)]
+        """On a cluster, several for each worker: what a run of rows takes to write is hard to foresee."""
+        multiple = self.runner.slots * (_RUNS_PER_WORKER if self.runner.cluster else 1)
+        return [(part.start, part.stop) for part in parts_of(costs, self.room // 2, multiple)]
 
     def comparison(
-        self, stores: Sequence[Store], samples: Sequence[Side], ids: Sequence[str | None], strict: bool
+        self,
+        stores: Sequence[Store],
+        samples: Sequence[Side],
+        ids: Sequence[str | None],
+        threshold: float,
+        strict: bool,
     ) -> TiledComparison:
         inputs, surveys, columns = [], [], []
         for label, store, side, id in zip(("left", "right"), stores, samples, ids, strict=False):
@@ -259,4 +305,5 @@ class _Run:
             )
             columns.append([Column(store, *c, survey.sizes) for c in zip(side.on, survey.texts, strict=True)])
         job = self.fit(inputs, list(zip(*columns, strict=True)))
-        return TiledComparison(self.runner, job, surveys, list(map(self.costs, surveys)), self.room)
+        costs = [self.costs(survey, threshold) for survey in surveys]
+        return TiledComparison(self.runner, job, surveys, costs, self.room)

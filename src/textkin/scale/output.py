@@ -9,15 +9,36 @@ import numpy as np
 
 from textkin.files.fragments import join_fragments, write_fragment
 from textkin.files.table import Table
+from textkin.jobs.comparison import Comparison
 from textkin.jobs.dedupe import DedupeResult
 from textkin.jobs.match import MatchResult
 from textkin.jobs.results import Result, count_flagged
 from textkin.jobs.score import score
+from textkin.jobs.side import Side
+from textkin.methods.base import Method
+from textkin.methods.settings import Settings
+from textkin.methods.texts import Texts
 from textkin.neighbours.hits import Hits
+from textkin.neighbours.space import Space
 from textkin.scale.tasks import Arrays, Runner
 from textkin.scale.tiles import Job
 from textkin.support.arrays import Floats, Ints
 from textkin.support.progress import progress
+
+
+class _Unscored(Method[Settings]):
+    """Stands in for the job's method once the scores are known. Conflicts need its word lists alone."""
+
+    name = "unscored"
+    settings_type = Settings
+
+    def _space(self, texts: Texts) -> Space:
+        return _NoScores()
+
+
+class _NoScores(Space):
+    def raw(self, queries: Ints, documents: Ints) -> Floats:
+        return np.zeros(len(queries))
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,13 @@ class Output:
                 advance(1)
         join_fragments([self.fragment(*call[:2]) for call in calls], self.path, int(totals[0]))
         return int(totals[1])
+
+    def _comparison(self, left: Side, right: Side | None) -> Comparison:
+        if self.explain:
+            return self.job.fitted.comparison(left, right)
+        method = _Unscored()
+        method.word_lists = self.job.fitted.method.word_lists
+        return Comparison(method, left, right, False)
 
     def _written(self, first: int, last: int, result: Result[Any], rows: Ints | None = None) -> Arrays:
         table = result._table
@@ -64,7 +92,7 @@ def write_groups(
     places = np.searchsorted(rows, own)
     decided = np.arange(len(rows)), np.ones(len(rows))
     decided[0][places], decided[1][places] = np.searchsorted(rows, heads), scores
-    comparison = output.job.fitted.comparison(output.job.left.side(rows), None)
+    comparison = output._comparison(output.job.left.side(rows), None)
     result = DedupeResult(comparison, threshold, False, output.explain, None, decided)
     return output._written(first, last, result, places[heads == own] if keep_unique else places)
 
@@ -81,7 +109,7 @@ def write_matches(
     k: int,
 ) -> Arrays:
     job, rows = output.job, np.union1d(documents, [0])  # a side needs a row, even if none was matched
-    comparison = job.fitted.comparison(job.left.side(np.arange(first, last)), job.right.side(rows))
+    comparison = output._comparison(job.left.side(np.arange(first, last)), job.right.side(rows))
     decided = Hits(queries - first, np.searchsorted(rows, documents), closeness), margins
     result = MatchResult(comparison, threshold, k, False, output.explain, [], decided)
     return output._written(first, last, result)

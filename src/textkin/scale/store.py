@@ -5,8 +5,6 @@ A piece of a Parquet file is an Arrow file. Any other is a JSON array for each r
 
 import json
 import mmap
-import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -20,51 +18,26 @@ from textkin.files.grid import no_rows
 from textkin.files.names import distinct
 from textkin.files.options import ReadOptions
 from textkin.files.parquet import column_cells, require_pyarrow
-from textkin.files.pieces import Columns, TextPieces, cannot_stream, is_parquet
-from textkin.files.streams import STDIN, format_suffix, local_path, missing_file
+from textkin.files.pieces import Columns, TextPieces, is_parquet
+from textkin.files.streams import local_path
 from textkin.files.table import Table
+from textkin.scale.inputs import files_of, partition_of
 from textkin.scale.tasks import Arrays, Runner, as_array, from_array
 from textkin.support.arrays import Ints
-from textkin.support.errors import TextkinError
+from textkin.support.errors import TextkinError, listing
 from textkin.support.notices import counted, note, warn
 from textkin.support.progress import progress
 from textkin.support.sparse import starts_of
 
-_PART_SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv", ".tsv")
 _ROWS_SAMPLED = 300
 _DECIMAL = "\0decimal"
-
-
-def files_of(source: object) -> list[Path]:
-    """The file, or a folder's parts in the order of their names, with part-2 before part-10."""
-
-    if not isinstance(source, str | os.PathLike):
-        raise TextkinError(f"A large job reads files, not a {type(source).__name__}. Pass a path.")
-    if str(source) == STDIN:
-        raise cannot_stream("The input", "standard input")
-    if not (path := local_path(Path(source))).exists():
-        raise missing_file(Path(source))
-    if not path.is_dir():
-        if not path.is_file():
-            raise cannot_stream(str(source), "a pipe or a device")
-        return [path.absolute()]
-    # Spark and Dask put their own files, such as _SUCCESS, beside the parts.
-    files = [
-        file
-        for file in path.rglob("*")
-        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
-    ]
-    if not files or any(format_suffix(file) not in _PART_SUFFIXES for file in files):
-        raise cannot_stream(str(source), "a folder of other than Parquet, JSON Lines or CSV parts")
-    if any("=" in part for file in files for part in file.relative_to(path).parent.parts):
-        warn(f"The key=value names of the folders in {source} are not read as columns.")
-    files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
-    return [file.absolute() for file in files]
 
 
 class Piece(NamedTuple):
     file: str
     names: Sequence[str | None]
+    #: Cells that all its rows share, and that only its folders' names hold.
+    partition: dict[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -92,7 +65,7 @@ class Store:
             positions = {name: piece.names.index(name) for name in columns if name in piece.names}
             found = read(self.folder / piece.file, own, positions)
             for name, cells in columns.items():
-                cells += found.get(name) or [None] * len(own)
+                cells += found.get(name) or [piece.partition.get(name)] * len(own)
         if not np.array_equal(wanted, rows):
             order = places.tolist()
             columns = {name: [cells[at] for at in order] for name, cells in columns.items()}
@@ -106,30 +79,35 @@ class Store:
 def stored(runner: Runner, source: Any, label: str, options: ReadOptions, size: int) -> Store:
     """Each file is cut by a task of its own."""
     files, folder = files_of(source), runner.folder.path
-    is_folder = local_path(source).is_dir()
+    root = local_path(source).absolute()
+    is_folder = root.is_dir()
     calls = [(file, str(file if is_folder else source), f"{label}-{at}") for at, file in enumerate(files)]
-    pieces, lengths, headed, total = [], [], True, 0
+    pieces, lengths, headed, total, empty = [], [], True, 0, None
     with progress("Reading", len(files)) as advance:
-        for result in runner.map(_cut, (folder, options, size), calls):
-            cut = from_array(result["cut"])
-            pieces += [Piece(file, cut["names"]) for file in cut["files"]]
+        for file, result in zip(files, runner.map(_cut, (folder, options, size), calls), strict=True):
+            cut, partition = from_array(result["cut"]), partition_of(file, root)
+            pieces += [Piece(name, cut["names"], partition) for name in cut["files"]]
             lengths += cut["lengths"]
-            headed, total = headed and cut["headed"], total + cut["bytes"]
+            headed, total, empty = headed and cut["headed"], total + cut["bytes"], cut["empty"]
             advance(1)
     if not pieces:
-        raise no_rows(str(source))
+        raise TextkinError(empty) if empty and not is_folder else no_rows(str(source))
     if is_folder:
         note(f"Read the {counted(len(files), 'file')} in {source} as the parts of one table.")
-    names = list(dict.fromkeys(name for piece in pieces for name in piece.names if name is not None))
-    if lacking := [name for name in names if any(name not in piece.names for piece in pieces)]:
-        warn(f"Some parts of {source} have no column {lacking[0]!r}. It is blank in their rows.")
+    layouts = dict.fromkeys((*piece.names, *piece.partition) for piece in pieces)
+    names = list(dict.fromkeys(name for layout in layouts for name in layout if name is not None))
+    if lacking := [name for name in names if any(name not in layout for layout in layouts)]:
+        warn(
+            f"Some parts of {source} lack {counted(len(lacking), 'column')}, left blank in their rows: "
+            f"{listing(lacking)}."
+        )
     starts = starts_of(np.array(lengths))
     return Store(folder, str(source), names, headed, pieces, starts, total // int(starts[-1]) + 1)
 
 
 def _cut(job: tuple[Path, ReadOptions, int], path: Path, source: str, label: str) -> Arrays:
     folder, options, size = job
-    cut: dict[str, Any] = {"files": [], "lengths": [], "bytes": 0, "names": [], "headed": True}
+    cut: dict[str, Any] = {"files": [], "lengths": [], "bytes": 0, "names": [], "headed": True, "empty": None}
 
     def write(suffix: str, rows: int, *blocks: Any) -> None:
         cut["files"].append(f"{label}-{len(cut['files'])}.{suffix}")
@@ -146,7 +124,7 @@ def _cut(job: tuple[Path, ReadOptions, int], path: Path, source: str, label: str
             pieces = TextPieces(path, source, options, size)
             for columns in pieces:
                 write("rows", len(columns[0]), *_as_rows(columns))
-            cut |= {"names": pieces.names, "headed": pieces.headed}
+            cut |= {"names": pieces.names, "headed": pieces.headed, "empty": pieces.why_empty}
     except OSError as error:
         raise TextkinError(
             f"Cannot read {source}: {error.strerror or error}. Check that it is a file that you, and any "
@@ -158,11 +136,14 @@ def _cut(job: tuple[Path, ReadOptions, int], path: Path, source: str, label: str
 def _as_rows(columns: Columns) -> tuple[bytes, bytes]:
     """The rows, each ending in a comma and a line feed; then where each starts, and how many there are."""
     encode = json.JSONEncoder(ensure_ascii=False, default=lambda exact: {_DECIMAL: str(exact)}).encode
-    if all(set(map(type, cells)) == {str} for cells in columns):  # several times faster
-        cells = (map(json.encoder.encode_basestring, cells) for cells in columns)
-        text = "[" + "],\n[".join(map(",".join, zip(*cells, strict=True))) + "],\n"
-    else:
-        text = ",\n".join(map(encode, zip(*columns, strict=True))) + ",\n"
+
+    def encoded(cells: list[Any]) -> Iterator[str]:
+        kinds = set(map(type, cells))  # a column of one plain kind goes several times faster
+        if kinds == {str}:
+            return map(json.encoder.encode_basestring, cells)
+        return map(str if kinds == {int} else encode, cells)
+
+    text = "[" + "],\n[".join(map(",".join, zip(*map(encoded, columns), strict=True))) + "],\n"
     data = text.encode("utf-8", "surrogatepass")
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
     return data, np.concatenate([[0], ends, [len(ends)]]).astype("<i8").tobytes()

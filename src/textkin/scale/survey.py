@@ -1,8 +1,7 @@
 """One pass over a table that leaves a few numbers for each row: hashes of its texts, block and id."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
@@ -13,7 +12,7 @@ from textkin.jobs.side import Side
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Prepared, prepare_texts
 from textkin.scale.store import Store
-from textkin.scale.tasks import Arrays, Runner
+from textkin.scale.tasks import Arrays, Runner, hashes_of
 from textkin.support.arrays import Ints
 from textkin.support.progress import progress
 from textkin.text.conflicts import signatures_of
@@ -87,11 +86,6 @@ def _check_ids(given: Input, hashes: Ints, id: str | None) -> None:
         row_ids(given.store.table(rows), id, option, (rows + 1).tolist())
 
 
-def _hashes(texts: Iterable[str]) -> Ints:
-    digests = [blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts]
-    return np.frombuffer(b"".join(digests), "<i8")
-
-
 def _survey(job: tuple[Input, Normaliser, bool], label: str, first: int, last: int) -> Arrays:
     given, normaliser, strict = job
     names = [*given.on, *given.block_on, *filter(None, [given.id_column])]
@@ -101,13 +95,13 @@ def _survey(job: tuple[Input, Normaliser, bool], label: str, first: int, last: i
     for name in given.on:
         cells = table.texts(name)
         prepared = normaliser(cells)
-        texts.append(np.append(_hashes(prepared.texts.originals), BLANK)[prepared.left])
+        texts.append(np.append(hashes_of(prepared.texts.originals), BLANK)[prepared.left])
         sizes += np.array([len(cell.encode("utf-8", "surrogatepass")) for cell in cells], np.int32)
         if strict:
             labels.append([(sorted(s.numbers), s.negated) for s in signatures_of(prepared.left_keys)])
-    blocks = _hashes(map(ascii, zip(*labels, strict=True))) if labels else np.zeros(len(table), np.int8)
+    blocks = hashes_of(map(ascii, zip(*labels, strict=True))) if labels else np.zeros(len(table), np.int8)
     result = {"texts": np.stack(texts), "blocks": blocks, "sizes": sizes}
     if given.id_column:
         ids = table.texts(given.id_column)
-        result["ids"] = np.where([bool(text.strip()) for text in ids], _hashes(ids), BLANK)
+        result["ids"] = np.where([bool(text.strip()) for text in ids], hashes_of(ids), BLANK)
     return result

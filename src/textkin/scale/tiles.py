@@ -29,6 +29,7 @@ from textkin.support.progress import progress
 _MOST_HITS = 2_000_000
 _SPLIT = 4
 _ROWS_WORTH_SHARING = 5000
+_ROWS_ENCODED_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,19 +57,45 @@ class TiledComparison:
         rows = len(job.left.store)
         self.left = Items.of(records[:rows], blocks[:rows])
         self.right = self.left if len(surveys) == 1 else Items.of(records[rows:], blocks[rows:])
+        if job.fitted.vectors.are_in_use():  # since `space` was made
+            self._encode()
 
-    def _parts(self, items: Items, chosen: Ints, costs: Ints) -> list[Ints]:
+    def _encode(self) -> None:
+        """Before the searches, several of which would otherwise encode the same part at the same time."""
+        calls = []
+        for is_right, (items, costs) in enumerate(zip((self.left, self.right), self.costs, strict=False)):
+            costs = np.maximum(costs[items.first_rows], self.room // _ROWS_ENCODED_AT_ONCE)
+            parts = parts_of(costs, self.room, self.runner.slots)
+            calls += [(bool(is_right), items.first_rows[part]) for part in parts]
+        with progress("Encoding", len(calls)) as advance:
+            for _ in self.runner.map(_encode_rows, self.job, calls):
+                advance(1)
+
+    def _parts(self, items: Items, chosen: Ints, costs: Ints, room: int) -> list[Ints]:
         """A cluster gets enough parts to keep every worker busy."""
-        chosen = chosen[np.argsort(items.blocks[chosen], kind="stable")]
-        is_shared = self.runner.client and len(chosen) > _ROWS_WORTH_SHARING
-        at_least = math.ceil(math.sqrt(2 * self.runner.slots)) if is_shared else 1
-        return [chosen[part] for part in parts_of(costs[items.first_rows[chosen]], self.room // 2, at_least)]
+        order = np.argsort(items.blocks[chosen], kind="stable")
+        if self.runner.cluster and len(chosen) > _ROWS_WORTH_SHARING:
+            room = min(room, int(costs.sum()) // math.ceil(math.sqrt(2 * self.runner.slots)) + 1)
+        return [chosen[order[part]] for part in parts_of(costs[order], room)]
 
     def neighbours(
         self, queries: Ints, documents: Ints, k: int | None, threshold: float, *, earlier_only: bool = False
     ) -> Iterator[Hits]:
-        asking = self._parts(self.left, queries, self.costs[0])
-        searched = asking if earlier_only else self._parts(self.right, documents, self.costs[-1])
+        query_costs = self.costs[0][self.left.first_rows[queries]]
+        document_costs = self.costs[-1][self.right.first_rows[documents]]
+
+        def room_beside(others: Ints) -> int:
+            """Half, and more if the other side needs less. A table that is its own tile has it all."""
+            if earlier_only:
+                return self.room if others.sum() <= self.room else self.room // 2
+            return max(self.room - int(others.sum()), self.room // 2)
+
+        asking = self._parts(self.left, queries, query_costs, room_beside(document_costs))
+        searched = (
+            asking
+            if earlier_only
+            else self._parts(self.right, documents, document_costs, room_beside(query_costs))
+        )
         tiles = [
             (ours, theirs)
             for at, ours in enumerate(asking)
@@ -133,6 +160,11 @@ def _side(columns: Sequence[list[Any]], given: Input, blocks: Ints | None = None
 
 def _fetched(given: Input, rows: Ints, blocks: Ints | None = None) -> Side:
     return _side(list(given.store.table(rows, list(given.on)).columns.values()), given, blocks)
+
+
+def _encode_rows(job: Job, is_right: bool, rows: Ints) -> Arrays:
+    job.fitted.comparison(_fetched(job.right if is_right else job.left, rows), None)
+    return {}
 
 
 def _search_tile(

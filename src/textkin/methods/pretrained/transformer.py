@@ -15,6 +15,7 @@ from textkin.methods.pretrained.runtime.encoder import DEFAULT_MODEL, SentenceEn
 from textkin.methods.pretrained.runtime.loaded import loaded, portable
 from textkin.methods.pretrained.runtime.network import Device, Precision
 from textkin.methods.pretrained.transformer_spaces import BestPassageSpace, minding_unknown_words
+from textkin.methods.remembered import remembered
 from textkin.methods.texts import Texts
 from textkin.neighbours.dense import DenseSpace
 from textkin.neighbours.space import Space
@@ -85,7 +86,8 @@ class Transformer(DenseMethod[TransformerSettings]):
     def _peer_space(self, texts: Texts) -> Space:
         if self._encoder.checkpoint.name != DEFAULT_MODEL and self.thresholds == Transformer.thresholds:
             note(f"Default thresholds and verdicts were not measured for {self.settings.model}.")
-        vectors = self._encoder.encode(texts.originals, "peer")
+        name = f"{self.source} {self.settings.precision}"
+        vectors = remembered(name, texts.originals, lambda new: self._encoder.encode(new, "peer"))
         return DenseSpace(vectors, vectors, self.settings.as_metric())
 
     def _search_space(self, texts: Texts) -> Space:
