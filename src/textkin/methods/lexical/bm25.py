@@ -52,10 +52,12 @@ class Bm25(BagMethod[Bm25Settings]):
 
     def _weighted(self, counts: Counts, role: Role) -> SparseRows:
         """A query's vector times a document's is their raw score."""
-        rows = counts.rows
         if role == "query":
-            idf = self.frequencies.idf(counts.hashes, _idf, self.settings.prior)
-            return rows.with_values(idf.astype(np.float32).take(rows.columns))
+            idf = self.frequencies.idf(counts.hashes, _idf, self.settings.prior).astype(np.float32)
+            return counts.rows.reweighted(lambda rows: rows.with_values(idf.take(rows.columns)))
+        return counts.rows.reweighted(self._saturated)
+
+    def _saturated(self, rows: SparseRows) -> SparseRows:
         damping = rows.per_entry(self._damping(rows.row_sums(rows.values)))
         return rows.with_values(rows.values * (self.settings.k1 + 1) / (rows.values + damping))
 
