@@ -53,7 +53,7 @@ def with_textkin(texts: list[str], method: str, threshold: float) -> tuple[Pairs
     calls: list[Any] = []
     with recording(Comparison, "neighbours", calls, lazy=True), timed(f"textkin {method}, texts to groups"):
         result = textkin.dedupe(texts, method=method, threshold=threshold)
-    print(result.summary)
+    print(result.summary, flush=True)
     rows = result._comparison.left.first_rows
     found = (hits.renumbered(rows, rows) for hits in calls[0])
     pairs = {
@@ -74,7 +74,7 @@ def with_semhash(texts: list[str], vectors: np.ndarray, rows: np.ndarray, thresh
     calls: list[Any] = []
     with recording(Index, "query_threshold", calls), timed("semhash, vectors to groups"):
         result = SemHash.from_embeddings(vectors, texts, NoEncoder()).self_deduplicate(threshold)
-    print(f"semhash keeps {len(result.selected):,} of {len(texts):,} distinct sentences.")
+    print(f"semhash keeps {len(result.selected):,} of {len(texts):,} distinct sentences.", flush=True)
     return {(int(rows[at]), int(rows[other])) for at, (others, _) in enumerate(calls[0]) for other in others}
 
 
@@ -84,19 +84,23 @@ def cosine_pairs(vectors: np.ndarray, sample: np.ndarray, threshold: float) -> I
         yield from zip(sample[asking].tolist(), (found + first).tolist(), strict=True)
 
 
+def report_recall(tool: str, pairs: Pairs, truth: list[tuple[int, int]]) -> None:
+    hit = sum((a, b) in pairs or (b, a) in pairs for a, b in truth)
+    share = f"{hit / len(truth):.4f}" if truth else "not known"
+    print(f"{tool}: recall {share}, {hit:,} of {len(truth):,} pairs of {SAMPLE:,} rows", flush=True)
+
+
 def race(count: int, method: str, alone: bool) -> None:
     texts, threshold = planted.sentences(count).texts, textkin.load(method).thresholds.dedupe
     print(f"{count:,} sentences at {threshold}", flush=True)
     textkin.dedupe(texts[:5000], method=method, threshold=threshold)  # imports, and compiles
     ours, comparison = with_textkin(texts, method, threshold)
-    found, items = {"textkin": ours}, comparison.left
+    items = comparison.left
     # Equal texts are found without a search, so only distinct ones count.
     rows, sample = items.first_rows, np.random.default_rng(1).permutation(len(items))[:SAMPLE]
     if method == "static":
         vectors = comparison.pairings[0].inner.as_documents[items.records]
         exact = list(cosine_pairs(vectors, sample, threshold))
-        if not alone:
-            found["semhash"] = with_semhash([texts[row] for row in rows], vectors, rows, threshold)
     else:
         exact = [
             (sample[query], document)
@@ -104,9 +108,11 @@ def race(count: int, method: str, alone: bool) -> None:
             for query, document in zip(hits.queries, hits.documents, strict=True)
         ]
     truth = [(int(rows[a]), int(rows[b])) for a, b in exact if a != b]
-    for tool, pairs in found.items():
-        hit = sum((a, b) in pairs or (b, a) in pairs for a, b in truth)
-        print(f"{tool}: recall {hit / len(truth):.4f}, {hit:,} of {len(truth):,} pairs of {SAMPLE:,} rows")
+    report_recall("textkin", ours, truth)
+    if method == "static" and not alone:
+        del comparison  # semhash gets the memory back
+        theirs = with_semhash([texts[row] for row in rows], vectors, rows, threshold)
+        report_recall("semhash", theirs, truth)
 
 
 if __name__ == "__main__":

@@ -73,6 +73,14 @@ def test_tiles_find_what_all_products_do(k, monkeypatch):
     assert len(wanted[0]) >= 600
 
 
+def test_tiles_search_documents_in_any_order():
+    space, queries = space_of(twins(1200, 0.5, width=8)), np.arange(50)
+    for documents in (np.arange(100, 1200), np.arange(1200)[::-1], np.arange(0, 1200, 2)):
+        hits = Hits.joined(part for _, part in space.neighbours(queries, documents, 3, 0))
+        wanted = np.argsort(-space.as_queries[queries] @ space.as_documents[documents].T)[:, :3]
+        assert hits.documents.tolist() == wanted.ravel().tolist()
+
+
 def test_effort_rises_to_the_recall_and_scores_stay_exact_on_any_threads(monkeypatch):
     monkeypatch.setattr(approximate, "_PROBES", (1, 2, 4, 8, 16, 24))
     # Queries and documents differ, since a row's hit on itself would flatter the recall.
@@ -87,6 +95,45 @@ def test_effort_rises_to_the_recall_and_scores_stay_exact_on_any_threads(monkeyp
     assert probes > 1
     assert hit >= 0.98 * pairs > 100
     assert pairs_of(ApproximateWhenLarge(space), 2500, 2, 0.85, threads=3) == (found, said)
+
+
+def test_an_index_of_many_parts_is_merged_before_it_is_packed(monkeypatch):
+    # Merging packed indexes corrupts the heap, which need not show at once, so it is refused outright.
+    def refuse(*given):
+        raise AssertionError("packed indexes were merged")
+
+    monkeypatch.setattr(clusters.faiss.IndexIVFPQFastScan, "merge_from", refuse)
+    monkeypatch.setattr(clusters, "_ADDED_AT_ONCE", 101)
+    vectors, places = Metric().directions(twins(1000, 2)), np.arange(900)
+    index = clusters.Clusters(vectors, places + 100)
+    found, cosines = index.candidates(vectors[100:], places + 1, probes=1, depth=16)
+    assert (found[places, cosines.argmax(axis=1)] == places).all()
+    assert found[:200].max() < 400  # an early row scans the early rows alone
+
+
+def test_the_sampled_rows_are_not_the_first_centres(monkeypatch):
+    # Such rows would be easier to find than the others, and would flatter the recall.
+    space, starts, sampled = space_of(twins(4000, 0.1)), set(), []
+    centres, pairs = clusters._centres, approximate._Tuner._pairs
+    monkeypatch.setattr(
+        clusters, "_centres", lambda points, n: starts.update(map(bytes, points[:n])) or centres(points, n)
+    )
+    monkeypatch.setattr(
+        approximate._Tuner, "_pairs", lambda tuner, rows: sampled.extend(rows) or pairs(tuner, rows)
+    )
+    ApproximateWhenLarge(space)._finder_for(np.arange(4000), np.arange(4000), None, 0.9, True)
+    shared = starts & set(map(bytes, clusters._whole(space.as_queries[sampled])))
+    assert 0 < len(shared) < len(starts) / 2  # by chance, a fifth
+
+
+def test_a_self_join_reports_the_recall_of_the_search_that_it_runs(monkeypatch):
+    monkeypatch.setattr(approximate, "_PROBES", (1, 2, 4, 8, 16, 24))
+    monkeypatch.setattr(approximate, "_SMALLEST_SAMPLE", 2400)
+    space = space_of(np.random.default_rng(0).permutation(twins(2400, 0.45)))
+    exact, _ = pairs_of(space, 2400, None, 0.85)
+    found, said = pairs_of(ApproximateWhenLarge(space), 2400, None, 0.85)
+    assert found.items() < exact.items()
+    assert f"On 2,400 sampled rows it finds {len(found):,} of the {len(exact):,} pairs" in said
 
 
 def test_groups_have_no_cap():

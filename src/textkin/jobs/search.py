@@ -123,7 +123,9 @@ def read_queries(query: "str | Source | None", queries: Source | None) -> tuple[
     if source is None:
         raise TextkinError("Give either one query or a file of them with --queries (in Python: queries=).")
     # The corpus's sheet, delimiter and header say nothing about another file.
-    with options_not_applying("For queries that option does not apply: use UTF-8 CSV headed id,text."):
+    with options_not_applying(
+        "That option is for the corpus alone; for queries, use UTF-8 CSV headed id,text."
+    ):
         table = as_table(source, ReadOptions(), "queries")
         side = Side.of(table, table.find("text") or table.find("query"), table.find("query_id"))
     return side.ids, joined_texts(side)

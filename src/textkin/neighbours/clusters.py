@@ -43,7 +43,8 @@ def _on_this_thread() -> Iterator[None]:
 
 def _whole(units: Floats) -> Floats:
     """Rounded, and padded to a whole number of codes."""
-    whole: Floats = np.rint(units * _SCALE).astype(np.float32, copy=False)
+    whole: Floats = (units * _SCALE).astype(np.float32, copy=False)
+    np.rint(whole, out=whole)
     spare = -units.shape[1] % _DIMENSIONS_PER_CODE
     return np.pad(whole, ((0, 0), (0, spare))) if spare else whole
 
