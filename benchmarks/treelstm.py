@@ -21,7 +21,7 @@ from textkin.files.tree_formats import column_trees
 from textkin.methods.neural.forest import Forest, Shape
 from textkin.methods.neural.rating import RatingHead, rating_loss
 from textkin.methods.neural.tree_cells import TreeEncoder
-from textkin.methods.neural.treelstm import TreeSettings
+from textkin.methods.neural.treelstm_network import TreeSettings
 from textkin.support.threads import thread_count
 
 _SICK_GLOVE = "--vectors $TEXTKIN_DATA/sick_glove/glove.840B.300d.sick.txt.gz"

@@ -4,8 +4,9 @@ import torch
 from torch.nn import functional
 
 import textkin
-from textkin.methods.neural import mpcnn, word_matches, word_windows
-from textkin.methods.neural.mpcnn import Holistic, MultiPerspective, PerDimension, hinge_loss
+from textkin.methods.neural import mpcnn_network, word_matches, word_windows
+from textkin.methods.neural.mpcnn import hinge_loss
+from textkin.methods.neural.mpcnn_network import Holistic, MultiPerspective, PerDimension
 from textkin.methods.neural.word_matches import SIGNS, Matcher
 from textkin.methods.neural.word_windows import Line
 from textkin.methods.settings import join_spec
@@ -57,7 +58,7 @@ def steps(request, monkeypatch):
     if request.param == "in pieces":
         monkeypatch.setattr(word_windows, "_WINDOWS_AT_ONCE", 7)
         monkeypatch.setattr(word_windows, "_PLACES_REMEMBERED", 7)
-        monkeypatch.setattr(mpcnn, "_RESPONSES_AT_ONCE", 50)
+        monkeypatch.setattr(mpcnn_network, "_RESPONSES_AT_ONCE", 50)
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +131,7 @@ def test_per_dimension_filters_are_a_grouped_convolution(table, texts, steps, wi
 def test_width_infinity_pools_the_word_vectors(table, texts, steps):
     line = Line(table, texts)
     expected = [torch.stack([table[t].amax(0), table[t].amin(0), table[t].mean(0)]) for t in texts]
-    torch.testing.assert_close(mpcnn.whole_text(line, table, line.rows), torch.stack(expected))
+    torch.testing.assert_close(mpcnn_network.whole_text(line, table, line.rows), torch.stack(expected))
 
 
 def test_the_papers_network_has_52536_features():

@@ -52,7 +52,7 @@ def binary_trial(task: BinaryPairs, method: Method[Any], plan: Plan) -> Trial:
         cuts, source = {goal: metrics.best_threshold(truth, scores, goal) for goal in _GOALS}, CROSS_FITTED
     said = {goal: scores >= cut for goal, cut in cuts.items()}
     if not fixed and plan.dev is None:
-        folds = folds_of(_sharing_a_text(task), plan.seed)
+        folds = folds_of(sharing_a_text(task.a, task.b), plan.seed)
         said = {goal: _cross_fitted(truth, scores, folds, goal) for goal in _GOALS}
 
     def figures(sample: Ints) -> dict[str, float]:
@@ -73,11 +73,11 @@ def binary_trial(task: BinaryPairs, method: Method[Any], plan: Plan) -> Trial:
     return Trial(len(task), figures, speed, {_GOALS[goal]: cut for goal, cut in cuts.items()}, source)
 
 
-def _sharing_a_text(task: BinaryPairs) -> Ints:
-    """Groups of pairs that shared texts connect."""
-    a, b = numbered(keys_of(task.a + task.b)).reshape(2, -1)
-    groups = components(2 * len(task), a, b)[a]
-    if np.bincount(groups).max() <= len(task) / 2:
+def sharing_a_text(first: list[str], second: list[str], largest_share: float = 0.5) -> Ints:
+    """Groups of pairs that shared texts connect; or of repeats, if one would hold over `largest_share`."""
+    a, b = numbered(keys_of(first + second)).reshape(2, -1)
+    groups = components(2 * len(a), a, b)[a]
+    if np.bincount(groups).max() <= len(a) * largest_share:
         return groups
     note("Shared texts connect most of the pairs, so the folds keep only repeats of a pair together.")
     return numbered(((np.minimum(a, b) << 32) | np.maximum(a, b)).tolist())

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textkin.evaluation import metrics
-from textkin.evaluation.pair_trials import answer_figures
-from textkin.evaluation.table_tasks import components
+from textkin.evaluation.pair_trials import answer_figures, sharing_a_text
 from textkin.methods.base import Method, Thresholds
 from textkin.methods.examples import SAME_FROM, Examples
 from textkin.methods.neural.lesson import Lesson
@@ -28,17 +27,16 @@ _DEPTH = 10
 
 def folds_of(examples: Examples, folds: int, seed: int) -> Ints:
     """A fold for each pair. A query's pairs stay together, as do pairs that share a text where they can."""
-    a, b = numbered(keys_of(examples.a + examples.b)).reshape(2, -1)
-    groups = numbered((a if examples.searching else components(2 * len(a), a, b)[a]).tolist())
-    if not examples.searching and np.bincount(groups).max() > len(a) * max(1 - 1.5 / folds, 0.5):
-        note("Shared texts connect most of the pairs, so held-out pairs share texts with the others.")
-        groups = numbered(((np.minimum(a, b) << 32) | np.maximum(a, b)).tolist())
+    if examples.searching:
+        groups = numbered(keys_of(examples.a))
+    else:
+        groups = numbered(sharing_a_text(examples.a, examples.b, max(1 - 1.5 / folds, 0.5)).tolist())
     sizes = np.bincount(groups)
     if len(sizes) < 2:
         raise TextkinError(f"{examples.name} has one query or pair, so none can be held out. Add more.")
     random = np.random.default_rng(seed)
     # Groups too large to be a fair fold go first, to the last fold, which is never the single dev split.
-    order = np.lexsort((random.random(len(sizes)), sizes <= len(a) / folds / 2))
+    order = np.lexsort((random.random(len(sizes)), sizes <= len(examples) / folds / 2))
     filled, fold_of = np.zeros(folds), np.empty(len(sizes), np.int64)
     for group in order.tolist():
         fold_of[group] = folds - 1 - filled[::-1].argmin()

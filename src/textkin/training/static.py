@@ -1,6 +1,5 @@
 """`train static`: with a teacher, distil it on a corpus; without one, fine-tune on pairs."""
 
-import re
 from dataclasses import asdict, dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -19,13 +18,13 @@ from textkin.methods.pretrained.static import Static
 from textkin.methods.settings import Settings, fill
 from textkin.support.errors import TextkinError
 from textkin.support.notices import muted
+from textkin.text.sentences import split_sentences
 from textkin.training.distillation import Distillation, Pair, frequent_words
 from textkin.training.fine_tuning.static import TableSettings, fine_tune_static
 from textkin.training.supervised import starting_model
 from textkin.training.teachers import Teacher
 from textkin.training.train import Request
 
-_SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[a-z)]{2}[.!?])\s+")
 _LONGEST_TAUGHT_WHOLE = 120  # characters; a longer text teaches more as separate sentences
 _HOW_TO_DISTIL = (
     "Without --teacher, static is fine-tuned on pairs. To distil a corpus of plain texts, add "
@@ -126,7 +125,7 @@ def _distil(request: Request, teacher_name: str) -> Static:
 
 
 def _sentences(text: str) -> list[str]:
-    pieces = [text] if len(text) <= _LONGEST_TAUGHT_WHOLE else _SENTENCE_END.split(text)
+    pieces = [text] if len(text) <= _LONGEST_TAUGHT_WHOLE else split_sentences(text)
     return [piece.strip() for piece in pieces if piece.strip()]
 
 

@@ -180,12 +180,17 @@ def starting_model(request: Request) -> Method[Any] | None:
     return start
 
 
-def train_neural(request: Request) -> Method[Any]:
-    """Train any `Neural`. With --init, settings that are not given are the starting model's."""
+def start_and_settings(request: Request) -> tuple[Method[Any] | None, dict[str, Any]]:
+    """The network that --init names, and the settings: those that are not given are that network's."""
     start = starting_model(request)
     if start is not None and request.vectors:
         raise TextkinError("The model in --init has its own word vectors. Leave out --vectors.")
-    settings = {**(start.settings.as_dict() if start else {}), **request.settings}
+    return start, {**(start.settings.as_dict() if start else {}), **request.settings}
+
+
+def train_neural(request: Request) -> Method[Any]:
+    """Train any `Neural`."""
+    start, settings = start_and_settings(request)
 
     def plan(examples: Examples, device: torch.device) -> Lesson[Any]:
         method = load(request.name, **settings)

@@ -17,7 +17,8 @@ from textkin.evaluation.labels import FEWEST_ROWS
 from textkin.files.trees import Tree
 from textkin.jobs.tree_items import TreeItems
 from textkin.methods.neural.lesson import Lesson
-from textkin.methods.neural.treelstm import TreeLstm, TreeNetwork
+from textkin.methods.neural.treelstm import TreeLstm
+from textkin.methods.neural.treelstm_network import TreeNetwork
 from textkin.methods.texts import numbered
 from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError, listing, unknown

@@ -23,7 +23,7 @@ from textkin.methods.neural.treelstm import TreeLstm
 from textkin.methods.tree_source import GivenTrees
 from textkin.support.errors import TextkinError, unknown
 from textkin.support.notices import muted, note
-from textkin.training.supervised import learn, starting_model
+from textkin.training.supervised import learn, start_and_settings
 from textkin.training.train import Request
 from textkin.training.tree_classes import learn_classes
 
@@ -31,11 +31,8 @@ _SPLIT_NAMES = {"valid": "dev", "validation": "dev", "val": "dev"}
 
 
 def train_treelstm(request: Request) -> Method[Any]:
-    start = starting_model(request)
+    start, settings = start_and_settings(request)
     assert start is None or isinstance(start, TreeLstm)
-    if start is not None and request.vectors:
-        raise TextkinError("The model in --init has its own word vectors. Leave out --vectors.")
-    settings = {**(start.settings.as_dict() if start else {}), **request.settings}
 
     def untrained() -> TreeLstm:
         method = TreeLstm(**settings)

@@ -21,6 +21,7 @@ from torch.nn import functional
 
 from textkin.methods.lexical.frequencies import Frequencies, look_up
 from textkin.methods.lexical.tfidf import IDF_FORMULAS
+from textkin.methods.word_arrays import random_bits
 from textkin.support.arrays import Array, Flags, Floats, Ints
 from textkin.support.sparse import SparseRows, ranges, starts_of
 from textkin.support.threads import spans
@@ -127,10 +128,7 @@ def collisions(words: Sequence[str], weights: Weights) -> list[list[str]]:
 
 def starting_rows(hashes: Array, width: int, salt: int) -> Floats:
     """Uniform in (-1, 1): the bytes of SplitMix64 from each hash. Saved models rely on these values."""
-    steps = np.arange(1, -(-width // 8) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (hashes ^ np.uint64(salt))[:, None] + steps
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    bits = random_bits(hashes ^ np.uint64(salt), -(-width // 8))
     octets = (bits ^ (bits >> np.uint64(31))).astype("<u8").view(np.uint8)[:, :width]
     rows: Floats = (octets - np.float32(127.5)) / np.float32(128)
     return rows

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from textkin.methods.neural.words import WordInput
+from textkin.methods.word_arrays import packed_words, unpacked_words
 from textkin.support.arrays import Array, Flags, Floats, Ints
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note, warn
@@ -37,7 +38,7 @@ class WordMap:
 
     @staticmethod
     def shared_words(source: WordInput, words: Sequence[str]) -> list[int]:
-        lacking = set(_lacking(source, words))
+        lacking = set(source.lacking(words))
         shared = [at for at, word in enumerate(words) if word not in lacking][:_WORDS_FITTED]
         if not shared:
             raise TextkinError(
@@ -72,12 +73,6 @@ class WordMap:
 def _vectors(source: WordInput, words: Sequence[str]) -> Floats:
     # Not `source.vectors_of`: the built-in vectors' lengths are wanted here, as the words' weights in a sum.
     return np.hstack([part.vectors_or_stand_ins(words) for part in source.sources])
-
-
-def _lacking(source: WordInput, words: Sequence[str]) -> Sequence[str]:
-    for part in source.sources:
-        words = part.lacking(words)
-    return words
 
 
 @dataclass(frozen=True)
@@ -136,13 +131,13 @@ class Lexicon:
         """`embeddings` are the common words' own: the map's targets, where there are no vectors."""
         if self.start is None:
             return replace(self, expansion=WordMap.fitted(source, self.words[: self.common], embeddings))
-        lacking = set(_lacking(self.start.source, self.words))
+        lacking = set(self.start.source.lacking(self.words))
         words = [word for word in self.words if word not in lacking]
         return replace(self, expansion=WordMap.fitted(source, words, self.start(words)))
 
     def arrays(self) -> dict[str, Array]:
         arrays: dict[str, Array] = {
-            "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
+            "words": packed_words(self.words),
             "counts": self.counts,
         }
         for name, word_map in (("start", self.start), ("expansion", self.expansion)):
@@ -157,7 +152,7 @@ class Lexicon:
             own = {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
             return WordMap(WordInput.from_arrays(own), own["matrix"]) if own else None
 
-        words = arrays["words"].tobytes().decode("utf-8", "replace").split("\n")
+        words = unpacked_words(arrays["words"])
         lexicon = cls(words, arrays["counts"], common, word_map("start."), word_map("expansion."))
         if lexicon.counts.shape != (len(words) + 1,) or not (lexicon.start or lexicon.expansion):
             raise TextkinError("The model's vocabulary is damaged. Restore the model, or train it again.")

@@ -1,32 +1,26 @@
-"""Tree-LSTM: Tai, Socher and Manning (2015), Improved Semantic Representations From Tree-Structured Long
-Short-Term Memory Networks. The cells of its section 3 are in `tree_cells`, and the heads of section 4 here.
-
-Departures: a text of several sentences is the mean of their roots, weighted by length, and words are looked
-up with case folded. The default training recipe is ours; `paper=true` restores the paper's.
-"""
+"""The method `treelstm`. `treelstm_network` has its settings and the departures from the paper."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from textkin.files.table import Table
 from textkin.files.trees import Kind, Tree
 from textkin.methods.base import Role, State, Thresholds
 from textkin.methods.examples import Examples
-from textkin.methods.neural.base import Neural, NeuralSettings, scoring
+from textkin.methods.neural.base import Neural, scoring
 from textkin.methods.neural.batching import by_length
-from textkin.methods.neural.forest import Forest, Shape
 from textkin.methods.neural.lesson import Batch, Lesson, Schedule
-from textkin.methods.neural.rating import RatingHead, class_count, expected_place, rating_loss, sparse_target
-from textkin.methods.neural.tree_batches import Piece, Reading, within_nodes, word_keys
+from textkin.methods.neural.rating import RatingHead, class_count, expected_place, rating_loss
+from textkin.methods.neural.tree_batches import Reading, within_nodes, word_keys
 from textkin.methods.neural.tree_cells import TreeEncoder
+from textkin.methods.neural.treelstm_network import TreeNetwork, TreeSettings
 from textkin.methods.neural.words import WordInput
 from textkin.methods.pair_scorer import shortlisted
 from textkin.methods.texts import Texts
@@ -39,126 +33,10 @@ from textkin.support.errors import TextkinError
 from textkin.support.notices import warn
 from textkin.support.progress import progress
 from textkin.support.threads import spans
-from textkin.text.parsing import CHINESE, ENGLISH, Parser
+from textkin.text.parsing import Parser
 
 _TEXTS_AT_ONCE, _NODES_AT_ONCE, _PAIRS_AT_ONCE = 512, 8192, 8192
 _STEPS_AVERAGED = 100
-
-
-@dataclass(frozen=True)
-class TreeSettings(NeuralSettings):
-    #: `auto`: the kind of tree that the data gives, else dependency.
-    kind: Literal["auto", "dependency", "constituency"] = "auto"
-    #: `auto`: child-sum for dependency trees and n-ary for constituency trees. The LSTMs read words in order.
-    cell: Literal["auto", "child-sum", "n-ary", "lstm", "bilstm"] = "auto"
-    #: The N of the N-ary cell.
-    arity: int = 2
-    #: The sizes of the memory, and of the relatedness head's hidden layer.
-    units: int = 150
-    hidden: int = 50
-    #: None: as in the authors' code, only when classifying.
-    output_gate: bool | None = True
-    #: Which labels to learn, and which are one class: `0+1/3+4`. None: each label is a class.
-    classes: str | None = None
-    english_parser: str = ENGLISH
-    chinese_parser: str = CHINESE
-    epochs: int = 12
-    batch: int = 50
-    optimiser: Literal["adam", "adagrad"] = "adam"
-    rate: float = 2e-3
-    #: The rate at which SGD adjusts the word vectors. None: 0.1 when classifying, else 0.
-    word_rate: float | None = None
-    weight_decay: float = 0.0
-    #: Of the word vectors (None: 0.4 when classifying, else 0.2), and of the states before the classifier.
-    dropout: float | None = None
-    class_dropout: float = 0.3
-    #: Keep a running mean of the weights, and not the last ones.
-    average: bool = True
-    #: Start a model of pairs from weights that already rate by distance, and not from random ones.
-    prime: bool = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check_range("arity", 2, 64)
-        for name in ("units", "hidden"):
-            self.check_range(name, 1, 8192)
-        for name, highest in (
-            ("dropout", 0.95),
-            ("class_dropout", 0.95),
-            ("weight_decay", 1),
-            ("word_rate", 100),
-        ):
-            if getattr(self, name) is not None:
-                self.check_range(name, 0, highest)
-        labels = [label for group in self.class_groups for label in group]
-        if self.classes is not None and (
-            len(self.class_groups) < 2 or "" in labels or len(set(labels)) < len(labels)
-        ):
-            raise TextkinError(
-                f"Cannot read classes={self.classes}. Put / between two or more classes and + between "
-                "the labels of one, each label once: classes=0+1/3+4."
-            )
-
-    @property
-    def class_groups(self) -> list[list[str]]:
-        groups = self.classes.split("/") if self.classes else []
-        return [[label.strip() for label in group.split("+")] for group in groups]
-
-    @property
-    def chosen_kind(self) -> Kind | None:
-        return None if self.kind == "auto" else self.kind
-
-    @property
-    def sequential(self) -> bool:
-        return self.cell in ("lstm", "bilstm")
-
-
-class TreeNetwork(nn.Module):
-    def __init__(self, encoder: TreeEncoder, head: nn.Module, words: int, settings: TreeSettings) -> None:
-        super().__init__()
-        self.encoder, self.head = encoder, head
-        usual_dropout = 0.2 if isinstance(head, RatingHead) else 0.4
-        self.dropout = usual_dropout if settings.dropout is None else settings.dropout
-        self.directions = 2 if settings.cell == "bilstm" else 1
-        # What training has added to each of its words' vectors. Row 0, for any other word, stays zero.
-        zeros = torch.zeros(words + 1, encoder.w.in_features)
-        self.shifts = nn.Embedding.from_pretrained(zeros, freeze=not words, padding_idx=0, sparse=True)
-
-    def forward(self, reading: Reading, pieces: Sequence[Piece], count: int) -> Tensor:
-        """The (count, directions x d) output vectors that these pieces add to."""
-        shapes = [piece.shape for piece in pieces]
-        if self.directions == 2:  # as in the authors' code, the two directions share their weights
-            shapes += [Shape.chain(shape.words[::-1]) for shape in shapes]
-        forest = Forest.of(shapes, reading.vectors.device)
-        starts = forest.starts.reshape(self.directions, -1).T
-        nodes = np.concatenate([p.nodes[:, None] + start for p, start in zip(pieces, starts, strict=True)])
-        vectors = reading.vectors[forest.words] + self.shifts(reading.tuned_rows[forest.words])
-        vectors = functional.dropout(vectors, self.dropout, self.training)  # (distinct words, width)
-        states = self.encoder(vectors, forest, nodes.ravel()).view(len(nodes), -1)
-        outputs = torch.as_tensor(np.concatenate([piece.outputs for piece in pieces]), device=states.device)
-        shares = states.new_tensor(np.concatenate([piece.shares for piece in pieces]))
-        total: Tensor = states.new_zeros(count, states.shape[1]).index_add(
-            0, outputs, states * shares[:, None]
-        )
-        return total
-
-    @torch.no_grad()
-    def prime(self, targets: Tensor) -> None:
-        """Open the forget gates, and make the rating fall as |u - v| grows, around the labels' mean.
-
-        From random weights the encoder spends its first epochs saturating, to give the head a constant.
-        """
-        assert isinstance(self.head, RatingHead)
-        encoder, compare, rate = self.encoder, self.head.compare, self.head.rate
-        biases = encoder.phrase_bias[0] if encoder.leaf_words else encoder.w.bias
-        biases[-encoder.size :] += 2 if encoder.leaf_words else 1
-        of_product, of_distance = compare.weight.chunk(2, dim=1)
-        of_product.zero_()
-        of_distance.uniform_(-16 / of_distance.shape[1], 0)
-        compare.bias.uniform_(0, 2)
-        rate.weight += torch.linspace(-8, 8, rate.out_features).to(rate.weight)[:, None] / rate.in_features
-        shares = sparse_target(targets, rate.out_features).mean(dim=0).clamp(min=0.02)
-        rate.bias.copy_(shares.log() - rate.weight.sum(dim=1) / 2)
 
 
 class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):

@@ -51,13 +51,16 @@ class WordInput:
             table[1:] = self.vectors_of(list(row_of))
         return table, rows
 
+    def lacking(self, words: Sequence[str]) -> Sequence[str]:
+        """Those that no source knows."""
+        for source in self.sources:
+            words = source.lacking(words)
+        return words
+
     def report_coverage(self, texts: Iterable[Iterable[str]]) -> None:
         """Say how many of the training words no source knows."""
         words = [word for text in texts for word in text]
-        lacking = list(dict.fromkeys(words))
-        for source in self.sources:
-            lacking = source.lacking(lacking)
-        if lacking:
+        if lacking := self.lacking(list(dict.fromkeys(words))):
             share = sum(map(set(lacking).__contains__, words)) / len(words)
             message = f"The vectors lack {share:.1%} of the words in the data, such as {lacking[0]!r}."
             if share > 0.2:

@@ -25,9 +25,10 @@ from textkin.methods.lexical.tfidf import IDF_FORMULAS, TfidfSettings
 from textkin.methods.pair_scorer import PairScorer
 from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts, numbered
+from textkin.methods.word_arrays import word_hashes
 from textkin.support.arrays import Floats, Ints
 from textkin.support.sparse import ranges, starts_of
-from textkin.text.features import Featuriser, Kind, feature_hash
+from textkin.text.features import Featuriser
 from textkin.text.tokens import words_of, words_with_spans
 
 _WORD_PAIRS_AT_ONCE = 1_000_000
@@ -151,7 +152,7 @@ class TaxonomyMethod(PairScorer[TaxonomySettingsType]):
         return Credit(amounts[0][0], amounts[1][0], amounts[0][1], amounts[1][1])
 
     def _idf(self, terms: Sequence[str]) -> Floats:
-        hashes = np.array([feature_hash(Kind.GRAM, term) for term in terms], np.uint64)
+        hashes = word_hashes(terms)
         return self.frequencies.idf(hashes, IDF_FORMULAS["smooth"], TfidfSettings.prior)
 
     def _state(self) -> State:

@@ -31,6 +31,7 @@ from textkin.methods.vector_space.topic_model import (
     scaled_rows,
     split_by_vocabulary,
 )
+from textkin.methods.word_arrays import word_hashes
 from textkin.neighbours.space import Space
 from textkin.support.arrays import Array, Floats
 from textkin.support.errors import TextkinError
@@ -38,7 +39,7 @@ from textkin.support.notices import counted, note
 from textkin.support.progress import progress
 from textkin.support.sparse import starts_of
 from textkin.support.threads import in_parallel, spans
-from textkin.text.features import Featuriser, Kind, feature_hash
+from textkin.text.features import Featuriser
 
 _WORDS = Featuriser("word")
 _MOST_CHOSEN_TOPICS = 100
@@ -167,7 +168,7 @@ class Lda(TopicModel[LdaSettings]):
     def _topics(self, words: Mapping[str, int]) -> Iterator[tuple[float, Floats, Floats]]:
         """A word tells p ln(p / its share of all the texts), so that words common to all topics head none."""
         self._require_topics()
-        hashes = np.array([feature_hash(Kind.GRAM, word) for word in words], np.uint64)
+        hashes = word_hashes(words)
         rows = look_up(self._frequencies.hashes, hashes)
         totals = self._word_topics.sum(axis=0, dtype=np.float64)
         overall = self._word_topics.sum(axis=1)[rows] / totals.sum()

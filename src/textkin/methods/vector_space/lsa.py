@@ -36,7 +36,7 @@ from textkin.support.sparse import SparseRows
 
 # Up to this many texts the exact decomposition is as quick as the randomised one.
 _MOST_TEXTS_SOLVED_EXACTLY = 1000
-_POWER_ITERATIONS = 4
+_POWER_ITERATIONS, _SPARE_DIRECTIONS = 4, 10
 # A smaller singular value, as a share of the largest, is the rounding error of float32.
 _NEGLIGIBLE = 1e-4
 # Rounding leaves about this much of a text that lies wholly in the dropped dimensions.
@@ -161,14 +161,28 @@ def _decomposed(rows: Any, dimensions: int, seed: int) -> tuple[Floats, Floats]:
             values = values[values > _NEGLIGIBLE * values[0]]
             axes = precise.T @ (left[:, ::-1][:, : len(values)] / values)
         else:
-            from sklearn.utils.extmath import randomized_svd
-
-            _, values, right = randomized_svd(rows, dimensions, n_iter=_POWER_ITERATIONS, random_state=seed)
+            values, right = _randomised_svd(rows, dimensions, seed)
             values = values[values > _NEGLIGIBLE * values[0]]
-            axes = right[: len(values)].T
+            axes = right[:, : len(values)]
     # An axis's sign is arbitrary. Its strongest feature is made positive.
     signs = np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1).astype(np.float32)
     return np.ascontiguousarray(axes * signs, np.float32), values.astype(np.float64)
+
+
+def _randomised_svd(rows: Any, dimensions: int, seed: int) -> tuple[Floats, Floats]:
+    """The leading singular values and V, by Halko, Martinsson and Tropp (2011), algorithms 4.4 and 5.1."""
+    from scipy import linalg
+
+    is_wide = rows.shape[0] < rows.shape[1]
+    tall = rows.T if is_wide else rows
+    # Unlike a Generator's, RandomState's numbers are the same in every release of NumPy.
+    draws = np.random.RandomState(seed).normal(size=(tall.shape[1], dimensions + _SPARE_DIRECTIONS))
+    basis = draws.astype(tall.dtype)
+    for factor in (tall, tall.T) * _POWER_ITERATIONS:  # LU keeps the columns apart, and costs less than QR
+        basis = linalg.lu(factor @ basis, permute_l=True, check_finite=False)[0]
+    basis = linalg.qr(tall @ basis, mode="economic", check_finite=False)[0]
+    left, values, right = linalg.svd(basis.T @ tall, full_matrices=False)
+    return values[:dimensions], (basis @ left if is_wide else right.T)[:, :dimensions]
 
 
 class _JoinedDistances(Space):

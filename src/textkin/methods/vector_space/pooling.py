@@ -23,13 +23,13 @@ from textkin.methods.lexical.frequencies import Frequencies, background_idf, loo
 from textkin.methods.texts import Texts, numbered
 from textkin.methods.vector_space.corpus import Corpus
 from textkin.methods.vector_space.word_vectors import ComposedVectors, WordVectors, vectors_from_arrays
-from textkin.support.arrays import Array, Floats
+from textkin.methods.word_arrays import word_hashes
+from textkin.support.arrays import Floats
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, note
 from textkin.support.progress import progress
 from textkin.support.sparse import starts_of
 from textkin.support.threads import spans
-from textkin.text.features import Kind, feature_hash
 from textkin.text.tokens import words_of
 
 _BACKGROUND_WEIGHT = 100  # texts
@@ -76,7 +76,7 @@ class Pool:
         if pool.kind == "mean":
             return pool
         seen = corpus.vocabulary
-        hashes = _hashes(seen.words)
+        hashes = word_hashes(seen.words)
         order = np.argsort(hashes)
         frequencies = Frequencies(
             hashes[order], seen.document_counts[order], seen.texts, seen.total / seen.texts
@@ -116,7 +116,7 @@ class Pool:
     def _weights(self, words: list[str]) -> Floats:
         if self.kind == "mean":
             return np.ones(len(words), np.float32)
-        hashes = _hashes(words)
+        hashes = word_hashes(words)
         if self.kind == "idf":
             return self.frequencies.idf(hashes, _idf, _BACKGROUND_WEIGHT).astype(np.float32)
         own = np.append(self.shares, 0)[look_up(self.frequencies.hashes, hashes)]
@@ -147,10 +147,6 @@ class Pool:
         ):
             raise TextkinError("The model's word weights are damaged. Restore the model, or make it again.")
         return cls(settings, vectors, frequencies, arrays["shares"], arrays["directions"])
-
-
-def _hashes(words: list[str]) -> Array:
-    return np.array([feature_hash(Kind.GRAM, word) for word in words], np.uint64)
 
 
 def _idf(texts: float, frequency: Floats) -> Floats:

@@ -23,11 +23,11 @@ from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts, numbered
 from textkin.methods.vector_space.transport import TransportSpace
 from textkin.methods.vector_space.word_vectors import WordVectors, open_vectors, vectors_from_arrays
+from textkin.methods.word_arrays import word_hashes
 from textkin.neighbours.space import Space
 from textkin.support.arrays import Floats
 from textkin.support.notices import counted, note
 from textkin.support.sparse import starts_of
-from textkin.text.features import Kind, feature_hash
 from textkin.text.tokens import words_of
 
 
@@ -56,7 +56,7 @@ class Wmd(Method[WmdSettings]):
         words, columns = [*dict.fromkeys(entries)], numbered(entries)
         masses = np.fromiter(chain.from_iterable(map(Counter.values, bags)), np.float64, len(entries))
         if self.settings.weights == "idf":
-            hashes = np.array([feature_hash(Kind.GRAM, word) for word in words], np.uint64)
+            hashes = word_hashes(words)
             masses *= background_idf(hashes, IDF_FORMULAS["smooth"])[columns]
         lengths = np.array([*map(len, bags)], np.int64)
         owners = np.repeat(np.arange(len(bags)), lengths)

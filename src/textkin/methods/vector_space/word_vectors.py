@@ -11,10 +11,10 @@ import numpy as np
 from textkin.files.model_folder import is_model
 from textkin.files.streams import local_path, missing_file
 from textkin.methods.texts import as_texts
+from textkin.methods.word_arrays import packed_words, random_bits, unpacked_words, word_hashes
 from textkin.support.arrays import Array, Floats, Ints
 from textkin.support.errors import TextkinError
 from textkin.support.threads import spans
-from textkin.text.features import Kind, feature_hash
 from textkin.text.tokens import is_unspaced, keys_of
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ class WordVectors:
 
     def _arrays(self) -> dict[str, Array]:
         """What a saved model holds, and `vectors_from_arrays` takes back."""
-        spelt = np.frombuffer("\n".join([*self.words, *self.aliases]).encode(), np.uint8)
+        spelt = packed_words([*self.words, *self.aliases])
         return {"words": spelt, "table": self.table, "aliases": np.array([*self.aliases.values()], np.int32)}
 
 
@@ -193,7 +193,7 @@ def vectors_from_arrays(arrays: Mapping[str, Array]) -> WordVectors:
         from textkin.methods.pretrained.static_table import StaticTable
 
         return ComposedVectors(StaticTable.from_arrays(arrays))
-    words = arrays["words"].tobytes().decode("utf-8", "replace").split("\n")
+    words = unpacked_words(arrays["words"])
     table, rows = arrays["table"], arrays["aliases"]
     if not (
         (table.dtype.name, table.ndim, rows.dtype.name, rows.ndim) == ("float32", 2, "int32", 1)
@@ -207,12 +207,7 @@ def vectors_from_arrays(arrays: Mapping[str, Array]) -> WordVectors:
 
 def _noise(words: Sequence[str], dimensions: int) -> Floats:
     """A unit vector for each word, by SplitMix64 from its hash. Saved models rely on these values."""
-    seeds = np.array([feature_hash(Kind.GRAM, word) for word in words], np.uint64)
-    bits: Array = seeds[:, None] + np.arange(1, dimensions + 1, dtype=np.uint64) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    bits = random_bits(word_hashes(words), dimensions)
     noise = (bits >> np.uint64(41)).astype(np.float32) - np.float32(2**22 - 0.5)
     units: Floats = noise / np.linalg.norm(noise, axis=1, keepdims=True)
     return units
