@@ -7,6 +7,7 @@ from typing import Union, get_args, get_origin, get_type_hints
 
 import pytest
 
+import textkin
 from textkin.methods.registry import entries
 from textkin.methods.settings import choices_of
 from textkin.training.fine_tuning.static import TableSettings
@@ -156,3 +157,8 @@ def test_a_choice_that_is_left_to_the_method_is_auto_and_never_none():
     for entry in entries().values():
         settings = entry.method_class().settings_type().as_dict()
         assert all(settings[name] is not None for name in settings.keys() & MEANINGS["choice"]), entry.name
+
+
+@pytest.mark.parametrize("spec", ["head:paper=true,hidden=128", "skipthought:paper=true,units=256"])
+def test_a_spec_keeps_a_usual_default_that_departs_from_the_paper(spec):
+    assert textkin.load(spec).spec == spec

@@ -16,6 +16,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from textkin.methods.base import Method, Role, State, Thresholds
+from textkin.methods.paper import FollowsPaper
 from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
 from textkin.neighbours.dense import DenseSpace
@@ -51,7 +52,7 @@ class HeadSettings(Settings):
         self.check_range("dropout", 0, 0.9)
 
 
-class Head(Method[HeadSettings]):
+class Head(FollowsPaper[HeadSettings]):
     name = "head"
     settings_type = HeadSettings
     #: Training replaces them with ones chosen on held-out pairs.
@@ -63,12 +64,6 @@ class Head(Method[HeadSettings]):
     scale: tuple[float, float]
     #: mean and spread (D,), W_p (K, inputs), b_p and k (K,); with a hidden layer W_h (H, 2 D) and b_h (H,).
     weights: dict[str, Floats]
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        if self.settings.paper:
-            super().__init__(**{**self.PAPER, **settings})
-        self.fitted = False
 
     def _adopt(self, encoder: Method[Any], weights: dict[str, Floats], scale: tuple[float, float]) -> None:
         self.encoder, self.weights, self.scale, self.fitted = encoder, weights, scale, True

@@ -1,19 +1,20 @@
 """The base of every method that is a trained PyTorch network."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import torch
 
-from textkin.methods.base import Method, State
+from textkin.methods.base import State
 from textkin.methods.examples import Examples
 from textkin.methods.neural.lesson import Lesson
-from textkin.methods.settings import Settings, join_spec
+from textkin.methods.paper import FollowsPaper
+from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
 from textkin.support.errors import TextkinError
 from textkin.support.threads import thread_count
@@ -44,20 +45,12 @@ NeuralSettingsType = TypeVar("NeuralSettingsType", bound=NeuralSettings)
 Network = TypeVar("Network", bound=torch.nn.Module)
 
 
-class SavedNetwork(Method[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
+class SavedNetwork(FollowsPaper[NeuralSettingsType], Generic[NeuralSettingsType, Network]):
     """A network and its weights, however it is trained. Loading calls `_restore_extras` and `_build`."""
 
-    #: Where the paper's configuration differs from the defaults.
-    PAPER: ClassVar[Mapping[str, Any]] = {}
     #: The ends of the scale of the labels that it was last trained on.
     scale: tuple[float, float] = (0.0, 1.0)
     network: Network
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        if self.settings.paper:
-            super().__init__(**{**self.PAPER, **settings})
-        self.fitted = False
 
     @abstractmethod
     def _build(self) -> Network:
@@ -110,15 +103,6 @@ class SavedNetwork(Method[NeuralSettingsType], Generic[NeuralSettingsType, Netwo
 
 class Neural(SavedNetwork[NeuralSettingsType, Network]):
     """A network that learns from pairs. Training calls `_prepare`, `_build` and `_lesson`."""
-
-    @property
-    def spec(self) -> str:
-        """Under `paper=true`, only what departs from the paper."""
-        if not self.settings.paper:
-            return super().spec
-        papers = type(self)(paper=True).settings.as_dict()
-        own = {name: value for name, value in self.settings.as_dict().items() if value != papers[name]}
-        return join_spec(self.name, {"paper": True} | own)
 
     @abstractmethod
     def _prepare(self, examples: Examples, vectors: Sequence[str | PathLike[str]]) -> None:
