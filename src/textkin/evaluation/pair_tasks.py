@@ -16,7 +16,7 @@ from textkin.evaluation.task_types import (
 )
 from textkin.files.columns import column_list, pair_columns
 from textkin.files.encoding import decode
-from textkin.files.names import name_words
+from textkin.files.names import wording
 from textkin.files.streams import read_bytes
 from textkin.files.table import Table, is_blank
 from textkin.methods.texts import numbered
@@ -35,9 +35,7 @@ def pairs_task(table: Table, hints: Hints) -> GradedPairs | BinaryPairs | Answer
         raise TextkinError(
             f"Column {label!r} cannot be both a text and the label. Check --columns and --label."
         )
-    question_id = next(
-        (name for name in table.columns if re.fullmatch(_QUESTION_ID, " ".join(name_words(name)))), None
-    )
+    question_id = next((name for name in table.columns if re.fullmatch(_QUESTION_ID, wording(name))), None)
     others = {name: cells for name, cells in table.columns.items() if name not in (label, question_id)}
     first, second = pair_columns(table if given else Table(others, table.source, table.headed), hints.columns)
     where = f"column {label!r} of {table.source}"

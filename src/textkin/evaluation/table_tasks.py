@@ -7,7 +7,7 @@ import numpy as np
 from textkin.evaluation.labels import label_values, named_label_column
 from textkin.evaluation.task_types import GoldGroups, GoldLinks, Hints, Retrieval
 from textkin.files.columns import column_list, pair_columns, text_columns
-from textkin.files.names import name_words
+from textkin.files.names import wording
 from textkin.files.table import Table
 from textkin.jobs.match import check_twins, same_columns
 from textkin.jobs.side import Side
@@ -29,7 +29,7 @@ _LINK_COLUMNS = (
 
 def group_column(table: Table) -> str | None:
     """The column whose name says that it holds true groups."""
-    named = [name for name in table.columns if re.fullmatch(_GROUP_NAME, " ".join(name_words(name)))]
+    named = [name for name in table.columns if re.fullmatch(_GROUP_NAME, wording(name))]
     if len(named) > 1:
         raise TextkinError(
             f"Several columns of {table.source} may hold the groups: {listing(named)}. Name one with --label."

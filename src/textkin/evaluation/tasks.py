@@ -11,17 +11,9 @@ from textkin.evaluation import pair_tasks, table_tasks
 from textkin.evaluation.labels import FEWEST_ROWS, named_label_column
 from textkin.evaluation.task_types import (
     KINDS,
-    Analogies,
-    AnswerSelection,
-    BinaryPairs,
-    GoldGroups,
-    GoldLinks,
-    GradedPairs,
     Hints,
     Pairs,
-    Retrieval,
     Task,
-    WordPairs,
 )
 from textkin.files.columns import pair_columns
 from textkin.files.options import DETECT_ALL, ReadOptions
@@ -31,24 +23,6 @@ from textkin.files.table import Table
 from textkin.jobs.options import Columns, WeightedColumns
 from textkin.support.errors import TextkinError, listing, unknown
 from textkin.support.notices import muted, note
-
-__all__ = [
-    "Analogies",
-    "AnswerSelection",
-    "BinaryPairs",
-    "GoldGroups",
-    "GoldLinks",
-    "GradedPairs",
-    "Pairs",
-    "Retrieval",
-    "Task",
-    "WordPairs",
-    "folder_of",
-    "has_split",
-    "load_task",
-    "rows_of_split",
-    "spare_split",
-]
 
 _TABLE_SUFFIXES = ".tsv .csv .jsonl .ndjson .json .xlsx .xls .ods .parquet .txt .data".split()  # noqa: SIM905
 _OTHER_NAMES = {

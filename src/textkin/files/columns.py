@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from textkin.files.header import column_kind
-from textkin.files.names import name_words
+from textkin.files.names import wording
 from textkin.files.table import Table, cell_text, is_blank
 from textkin.support.errors import TextkinError, listing
 from textkin.support.notices import note, warn
@@ -75,7 +75,7 @@ def pair_columns(table: Table, columns: str | Sequence[str] | None) -> tuple[str
 
 
 def is_query_column(name: str) -> bool:
-    return re.fullmatch(_QUERY_NAME, " ".join(name_words(name))) is not None
+    return re.fullmatch(_QUERY_NAME, wording(name)) is not None
 
 
 def id_column(table: Table, column: str | None) -> str | None:
@@ -174,10 +174,6 @@ def _check_distinct(names: list[str], option: str) -> None:
             )
 
 
-def _wording(name: str) -> str:
-    return " ".join(name_words(name))
-
-
 def _sample(table: Table, name: str) -> list[object]:
     cells = table.columns[name]
     spread = [cell for cell in cells[:: max(1, len(cells) // _CELLS_SAMPLED)] if not is_blank(cell)]
@@ -186,7 +182,7 @@ def _sample(table: Table, name: str) -> list[object]:
 
 def _candidates(table: Table) -> list[str]:
     """The columns that hold words; failing that, those that hold codes."""
-    names = [name for name in table.columns if not re.fullmatch(_ID_NAME, _wording(name))]
+    names = [name for name in table.columns if not re.fullmatch(_ID_NAME, wording(name))]
     kinds = {name: column_kind(_sample(table, name)) for name in names}
     return [name for name in names if kinds[name] == "text"] or [
         name for name in names if kinds[name] == "code"
@@ -204,7 +200,7 @@ def _evident_text_column(table: Table, option: str) -> str:
         return next(iter(table.columns))
     candidates = _candidates(table)
     choices = [
-        [name for name in table.columns if re.fullmatch(names, _wording(name))] for names in _TEXT_NAMES
+        [name for name in table.columns if re.fullmatch(names, wording(name))] for names in _TEXT_NAMES
     ]
     # An empty `text` gives way to a filled `title`, but never to a column that merely holds words.
     filled = [[name for name in named if _sample(table, name)] for named in choices]
@@ -228,11 +224,11 @@ def _evident_pair(table: Table) -> tuple[str, str] | None:
     if len(names) == 2 and not any(name.casefold() in _ID_NAMES for name in names):
         return names[0], names[1]
     candidates = _candidates(table)
-    by_wording = {_wording(name): name for name in candidates} if table.headed else {}
+    by_wording = {wording(name): name for name in candidates} if table.headed else {}
     twins = [
         (name, by_wording[twin])
-        for wording, name in by_wording.items()
-        for twin in _twins(wording)
+        for words, name in by_wording.items()
+        for twin in _twins(words)
         if twin in by_wording
     ]
     texts = [pair for pair in twins if re.search("text|sent|question|string|文本|句", pair[0].casefold())]
@@ -244,11 +240,11 @@ def _evident_pair(table: Table) -> tuple[str, str] | None:
     return (candidates[0], candidates[1]) if len(candidates) == 2 else None
 
 
-def _twins(wording: str) -> list[str]:
+def _twins(words: str) -> list[str]:
     """What the second column of a pair would be called: `text b` for `text a`."""
-    twins = [second for first, second in _PAIR_NAMES if wording == first]
+    twins = [second for first, second in _PAIR_NAMES if words == first]
     for first, second in _PAIR_MARKS:
-        twin, changes = re.subn(rf"\b{first}\b" if first.isascii() else f"{first}$", second, wording)
+        twin, changes = re.subn(rf"\b{first}\b" if first.isascii() else f"{first}$", second, words)
         if changes == 1:
             twins.append(twin)
     return twins

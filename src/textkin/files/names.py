@@ -42,6 +42,11 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"\d+|[a-z]+|[^\W\da-z_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def wording(name: str) -> str:
+    """`customerName2` gives `customer name 2`."""
+    return " ".join(name_words(name))
+
+
 def is_usual_name(cell: object) -> bool:
     """Whether `cell` is worded like a column name, in English or Chinese."""
     if not isinstance(cell, str) or len(cell) > _LONGEST:

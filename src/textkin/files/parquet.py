@@ -7,7 +7,7 @@ from typing import Any
 
 from textkin.files import limits
 from textkin.files.names import distinct
-from textkin.files.table import Table, cell_text
+from textkin.files.table import Table, cell_text, encodable
 from textkin.support.errors import TextkinError, require
 from textkin.support.notices import note
 
@@ -41,7 +41,7 @@ def write_parquet(table: Table, path: Path) -> None:
     arrow, parquet = require_pyarrow()
     arrays = [_array(name, cells, arrow) for name, cells in table.columns.items()]
     with path.open("wb") as file:
-        parquet.write_table(arrow.table(arrays, names=list(map(_encodable, table.columns))), file)
+        parquet.write_table(arrow.table(arrays, names=list(map(encodable, table.columns))), file)
 
 
 def column_cells(column: Any, arrow: ModuleType) -> list[Any]:
@@ -75,9 +75,5 @@ def _array(name: str, cells: list[Any], arrow: ModuleType) -> Any:
             pass
     note(f"Wrote column {name!r} as text, since its cells share no Parquet type.")
     return arrow.array(
-        [None if cell is None else _encodable(cell_text(cell)) for cell in cells], arrow.string()
+        [None if cell is None else encodable(cell_text(cell)) for cell in cells], arrow.string()
     )
-
-
-def _encodable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,24 +47,45 @@ def missing_file(path: str | Path, remedy: str = "") -> TextkinError:
     return TextkinError(f"There is no file {shown!r}. {hint} {remedy}".rstrip())
 
 
+@contextmanager
+def read_errors(path: str | Path) -> Iterator[None]:
+    """Word what goes wrong while the file is opened and read."""
+    if "\0" in str(path):
+        raise missing_file(path)
+    try:
+        yield
+    except FileNotFoundError:
+        raise missing_file(path) from None
+    except OSError as error:
+        raise TextkinError(
+            f"Cannot read {source_name(path)}: {error.strerror or error}. "
+            "Check that it is a file that you may read."
+        ) from error
+
+
+@contextmanager
+def gzip_errors(source: str) -> Iterator[None]:
+    import gzip
+    import zlib
+
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TextkinError(
+            f"{source} is a damaged or incomplete gzip file ({error}). Copy it again."
+        ) from error
+
+
 def read_bytes(path: str | Path) -> bytes:
     """Everything in the file. Gzip is known by its signature, whatever the name."""
     source = source_name(path)
-    if "\0" in source:
-        raise missing_file(path)
-    try:
+    with read_errors(path):
         if str(path) == STDIN:
             data = _read_stdin()
         else:
             with local_path(path).open("rb") as file:
                 limits.check_file_size(os.fstat(file.fileno()).st_size, source)
                 data = _read_all(file, source)
-    except FileNotFoundError:
-        raise missing_file(path) from None
-    except OSError as error:
-        raise TextkinError(
-            f"Cannot read {source}: {error.strerror or error}. Check that it is a file that you may read."
-        ) from error
     return unpacked(data, source)
 
 
@@ -83,16 +105,10 @@ def unpacked(data: bytes, source: str) -> bytes:
 
 def _gzip_chunks(data: bytes, source: str) -> Iterator[bytes]:
     import gzip
-    import zlib
 
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk
-    except (OSError, EOFError, zlib.error) as error:
-        raise TextkinError(
-            f"{source} is a damaged or incomplete gzip file ({error}). Copy it again."
-        ) from error
+    with gzip_errors(source), gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
 
 
 def _read_stdin() -> bytes:

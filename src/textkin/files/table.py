@@ -71,6 +71,16 @@ def cell_text(cell: object) -> str:
     return str(cell)
 
 
+def written_text(cell: object) -> str:
+    """As `cell_text`, but a float keeps its point."""
+    return repr(cell) if type(cell) is float and cell == cell else cell_text(cell)
+
+
+def encodable(text: str) -> str:
+    """A lone surrogate, which only a Python caller can bring, is spelt out."""
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+
+
 def json_text(cell: object) -> str:
     """A cell as JSON. NaN is null, a decimal keeps its digits, and a date is its ISO text."""
     try:

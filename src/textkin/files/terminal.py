@@ -3,7 +3,7 @@
 import re
 import sys
 
-from textkin.files.table import Table, cell_text
+from textkin.files.table import Table, written_text
 from textkin.support.notices import counted
 
 # Control codes but tab and line feed, the marks that reorder what follows them, and lone surrogates.
@@ -54,7 +54,7 @@ def show_table(table: Table) -> None:
 
 
 def _shown(cell: object) -> str:
-    text = repr(cell) if type(cell) is float and cell == cell else cell_text(cell)
+    text = written_text(cell)
     text = printable(re.sub(r"\r?\n|\t", " ", text[: 2 * _CHARACTERS_SHOWN + 2]))
     if len(text) > _CHARACTERS_SHOWN:
         text = text[:_CHARACTERS_SHOWN] + "..."

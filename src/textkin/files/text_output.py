@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from textkin.files.table import Table, cell_text, json_text
+from textkin.files.table import Table, json_text, written_text
 
 _BLOCK_ROWS = 2048
 _FORMULA_SIGNS = "=+-@＝＋－＠"
@@ -53,7 +53,7 @@ class DelimitedWriter:
                 return list(map(_TRUTH.__getitem__, cells))
             if kinds <= {int, float}:
                 return _numbers(cells, alike=len(kinds) == 1)
-            texts = [cell if type(cell) is str else _text(cell) for cell in cells]
+            texts = [cell if type(cell) is str else written_text(cell) for cell in cells]
             joined = "\0".join(texts)
         has_sign = self.escape and any(map(joined.__contains__, _FORMULA_SIGNS))
         if has_sign and re.search("\0" + _FORMULA_START, "\0" + joined):
@@ -113,7 +113,3 @@ def _numbers(cells: list[Any], alike: bool) -> list[str]:
         return ["" if cell is None or cell != cell else repr(cell) for cell in cells]
     spelling = {cell: "" if cell is None or cell != cell else repr(cell) for cell in distinct}
     return list(map(spelling.__getitem__, cells))
-
-
-def _text(cell: object) -> str:
-    return repr(cell) if type(cell) is float and cell == cell else cell_text(cell)

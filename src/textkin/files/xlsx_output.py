@@ -11,7 +11,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from textkin.files.table import Table, cell_text
+from textkin.files.table import Table, cell_text, encodable
 from textkin.support.errors import TextkinError
 from textkin.support.progress import progress
 
@@ -92,7 +92,7 @@ class _SheetWriter:
         if not text:
             return
         if not text.isascii():
-            text = text.encode("utf-8", "backslashreplace").decode("utf-8")
+            text = encodable(text)
         # Excel counts UTF-16 units, so an emoji is two.
         if (
             2 * len(text) > _MOST_CHARACTERS

@@ -15,7 +15,7 @@ import numpy as np
 
 from textkin.files.read import read_table
 from textkin.files.streams import format_suffix
-from textkin.files.table import Table, cell_text, is_blank
+from textkin.files.table import Table, cell_text, encodable, is_blank
 from textkin.files.write import check_output, write_table
 from textkin.jobs import one_to_one
 from textkin.jobs.comparison import Comparison
@@ -99,7 +99,7 @@ def write_sheet(result: LinkResult[Any], count: int, path: Path, inputs: Iterabl
     chosen = doubtful[_informative(scores[doubtful], threshold, count)]
     pairs = decided.where(chosen)
     left, right = (
-        [[_encodable(texts[row]) for row in rows.tolist()] for texts in map(side.table.texts, side.on)]
+        [[encodable(texts[row]) for row in rows.tolist()] for texts in map(side.table.texts, side.on)]
         for side, rows in ((comparison.left_side, pairs.queries), (comparison.right_side, pairs.documents))
     )
     step = -(-int(unequal.sum()) // _MOST_SCORES)
@@ -186,10 +186,6 @@ def _informative(scores: Floats, threshold: float, count: int) -> Ints:
     order = np.argsort(scores, kind="stable")
     steps = np.searchsorted(np.cumsum(chances[order]), np.arange(count) + 0.5)
     return random.permutation(order[steps])
-
-
-def _encodable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
 def _sheet(comparison: Comparison, pairs: Hits, token: str, cut: bool) -> Table:

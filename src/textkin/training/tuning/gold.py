@@ -9,7 +9,7 @@ import numpy as np
 
 from textkin.evaluation.metrics import group_pair_counts
 from textkin.evaluation.table_tasks import components
-from textkin.evaluation.tasks import GoldGroups, GoldLinks
+from textkin.evaluation.task_types import GoldGroups, GoldLinks
 from textkin.jobs.comparison import Comparison
 from textkin.jobs.side import Side
 from textkin.methods.registry import load

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from textkin.evaluation.tasks import AnswerSelection, GoldGroups, GoldLinks, GradedPairs, Pairs, load_task
+from textkin.evaluation.task_types import AnswerSelection, GoldGroups, GoldLinks, GradedPairs, Pairs
+from textkin.evaluation.tasks import load_task
 from textkin.files.options import ReadOptions
 from textkin.files.sources import Source, as_table
 from textkin.files.streams import STDIN, local_path
