@@ -92,13 +92,6 @@ def test_saving_replaces_a_model_and_nothing_else(model):
             textkin.load("edit").save(occupied)
 
 
-def test_a_stored_format_1_model_keeps_its_scores():
-    method = textkin.load(Path(__file__).with_name("format_1_model"))
-    assert method.score(["绿茶☕", "green teas"], ["红茶☕", "unseen green tea"]) == pytest.approx(
-        [0.863073, 0.663378], abs=1e-6
-    )
-
-
 def python(code, **environment):
     return subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True

@@ -1,0 +1,41 @@
+"""A model that a release saved opens in every later one, with the same scores. stored/make.py adds them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import textkin
+from textkin.files.model_folder import FORMAT, MANIFEST
+from textkin.files.wordnet import find_wordnet
+from textkin.methods.registry import _BUILT_IN, _SAVED_ONLY
+
+STORED = Path(__file__).with_name("stored")
+MODELS = sorted(manifest.parent for manifest in STORED.glob(f"format_*/*/{MANIFEST}"))
+# Saving it writes only the name of a download.
+ONLY_A_POINTER = {"cross-encoder"}
+
+
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def test_every_method_has_a_stored_model_in_the_current_format():
+    stored = {read_json(m / MANIFEST)["method"] for m in MODELS if m.parent.name == f"format_{FORMAT}"}
+    assert stored == {entry.name for entry in (*_BUILT_IN, *_SAVED_ONLY)} - ONLY_A_POINTER
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: f"{model.parent.name}-{model.name}")
+def test_a_stored_model_keeps_its_scores(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEXTKIN_CACHE", str(tmp_path))
+    record, method = read_json(model.with_name("scores.json")), textkin.load(model)
+    if method.name == "treelstm":  # so that no parser's version can move them
+        method = method.with_trees(model.with_name("trees.txt"))
+    if method.name == "wordnet":
+        try:
+            find_wordnet(None)
+        except textkin.TextkinError:
+            pytest.skip("WordNet is not installed")
+    expected = record["scores"][model.name]
+    assert max(expected) - min(expected) > 0.01, "a model that gives one score would hide a fault"
+    assert method.score(*zip(*record["pairs"], strict=True)) == pytest.approx(expected, abs=2e-5)
