@@ -90,6 +90,12 @@ def test_different_unknown_words_do_not_score_one(tiny_encoder):
     assert search(method, a[:2], b[:2]).diagonal().tolist() == [0, 0.75]
 
 
+def test_nor_does_a_sure_cross_encoder_take_them_for_the_same(tiny_scorer, monkeypatch):
+    monkeypatch.setattr(PairClassifier, "logits", lambda self, a, b: np.full(len(a), 20.0))
+    a, b = ["银行", "the cat has 鸭", "银行", "the 鸭"], ["快递", "the cat has 鱼", "銀行", "cat 鱼"]
+    assert CrossEncoder(model=tiny_scorer).score(a, b).tolist() == [0, 0.75, 1, 1]
+
+
 def test_cross_encoder_scores_the_sigmoid_of_its_logit(tiny_scorer):
     logits = PairClassifier(str(tiny_scorer)).logits(A, B)
     scored = score_pairs(CrossEncoder(model=tiny_scorer), A, B)

@@ -12,11 +12,13 @@ from textkin.methods.pretrained.runtime.classifier import PairClassifier
 from textkin.methods.pretrained.runtime.loaded import loaded, portable
 from textkin.methods.pretrained.runtime.network import Device, Precision
 from textkin.methods.pretrained.runtime.pooling import sigmoid
+from textkin.methods.pretrained.transformer_spaces import partly_unknown
 from textkin.methods.settings import Settings
 from textkin.support.arrays import Floats
 
 # The multilingual sibling of cross-encoder/ms-marco-MiniLM-L6-v2, which reads no Chinese.
 DEFAULT_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+_LEAST_SHARE = 1e-9  # keeps a logit finite
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class CrossEncoderSettings(Settings):
 class CrossEncoder(PairScorer[CrossEncoderSettings]):
     """score = sigmoid(raw), where raw is the model's logit for `[CLS] a [SEP] b [SEP]`.
 
-    The first text is the question. A pair beyond the model's window is read in windows, not cut.
+    The first text is the question. A pair beyond the model's window is read in windows, not cut. Texts that
+    differ only in unknown words look equal to it, so they score at most the share of their known tokens.
     """
 
     name = "cross-encoder"
@@ -45,7 +48,12 @@ class CrossEncoder(PairScorer[CrossEncoderSettings]):
         return loaded(PairClassifier, self.settings.model, self.settings.precision, self.settings.device)
 
     def _raw(self, a: list[str], b: list[str]) -> Floats:
-        return self._classifier.logits(a, b).astype(np.float64)
+        logits = self._classifier.logits(a, b).astype(np.float64)
+        read_b = {at: ids for at, ids, _ in partly_unknown(b, self._classifier.tokenizer)}
+        for at, ids, known in partly_unknown(a, self._classifier.tokenizer):
+            if read_b.get(at) == ids and a[at] != b[at]:
+                logits[at] = min(logits[at], np.log(max(known, _LEAST_SHARE) / (1 - known)))
+        return logits
 
     def _closeness(self, raw: Floats) -> Floats:
         return sigmoid(raw)

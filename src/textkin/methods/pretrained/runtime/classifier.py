@@ -45,8 +45,8 @@ class PairClassifier:
             raise checkpoint.refusal("textkin cannot reproduce a cross-encoder's prompt")
         checkpoint.check_input("sequence-classification")
         self._network = open_network(checkpoint, precision, device, first_token_only=True)
-        self._tokenizer = Tokenizer(checkpoint)
-        self._frame = self._tokenizer.frame(2)
+        self.tokenizer = Tokenizer(checkpoint)
+        self._frame = self.tokenizer.frame(2)
 
     def logits(self, left: Sequence[str], right: Sequence[str]) -> Floats:
         """One float32 logit for each pair `left[i]`, `right[i]`. A question belongs on the left."""
@@ -62,7 +62,7 @@ class PairClassifier:
 
     def _logits(self, pairs: list[Pair], advance: Callable[[float], None], size: int) -> Floats:
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
-        tokens = dict(zip(texts, self._tokenizer.ids(texts), strict=True))
+        tokens = dict(zip(texts, self.tokenizer.ids(texts), strict=True))
         room = self.checkpoint.window() - self._frame.size
         cut = [_share(tokens[a], tokens[b], room) for a, b in pairs]
         inputs = [self._frame.around(a, b) for lefts, rights in cut for a in lefts for b in rights]
