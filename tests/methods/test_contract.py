@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import textkin
+from textkin.methods.pairing import Pairing, score_pairs
 from textkin.methods.registry import entries
 
 MAKERS = Path(__file__).with_name("makers")
@@ -54,6 +55,16 @@ def every_pair(method, left, right):
     return scores.reshape(len(left), len(right))
 
 
+def assert_told_apart(method, a, b):
+    """Some models never reach 1, so the native value must also differ from the one for a copy."""
+    scored = score_pairs(method, [*a, *dict.fromkeys(a)], [*b, *dict.fromkeys(a)])
+    for_a_copy = dict(zip(dict.fromkeys(a), scored.raw[len(a) :], strict=True))
+    for text, other, score, raw in zip(a, b, scored.scores, scored.raw, strict=False):
+        assert score < 0.99999, other[:40]
+        capped_for_unknown_words = method.name == "transformer" and score < 0.9
+        assert abs(raw - for_a_copy[text]) > 1e-5 or capped_for_unknown_words, other[:40]
+
+
 @settings(max_examples=15)
 @given(st.lists(st.tuples(st.text(st.characters()), st.text(st.characters())), min_size=1, max_size=6))
 def test_scores_lie_between_zero_and_one(method, pairs):
@@ -86,7 +97,7 @@ def test_blank_texts_score_zero(method):
 def test_different_texts_do_not_score_one(method):
     a = ["zzxqv", "C++", "-5", "vitamin A", "华为 Mate 60", "龘靐"]
     b = ["wkkjy", "C#", "5", "vitamin D", "苹果 Mate 60", "齉爩"]
-    assert method.score(a, b).max() < 0.99999
+    assert_told_apart(method, a, b)
 
 
 def test_symmetry_is_as_declared(method):
@@ -112,8 +123,19 @@ def test_a_score_depends_on_its_two_texts_alone(method):
 def test_both_ends_of_a_long_text_count(method):
     start, end, other = (" ".join([text] * 75) for text in ENGLISH[::2])
     whole = f"{start} {end}"
-    new_end, new_start = method.score([whole] * 2, [f"{start} {other}", f"{other} {end}"])
-    assert max(new_end, new_start) < 0.99999
+    assert_told_apart(method, [whole] * 2, [f"{start} {other}", f"{other} {end}"])
+
+
+def test_a_conflict_is_named_and_never_the_same(method):
+    for a, b, conflict in [
+        ("the parcel has arrived", "the parcel has not arrived", "negation"),
+        ("可以退款", "不可以退款", "negation"),
+        ("1.5 kg", "15 kg", "number"),
+    ]:
+        result = textkin.compare(a, b, method)
+        assert result.conflict == conflict
+        assert result.verdict != "same"
+    assert not textkin.dedupe(["1.5 kg", "15 kg"], method=method, threshold=0, strict=True).groups
 
 
 def test_a_saved_model_gives_the_same_scores(method, tmp_path):
@@ -158,6 +180,27 @@ def test_search_puts_the_text_itself_first_and_shows_the_original(method):
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
     assert 1 < len(hits) <= 3
     assert hits[-1].score > 0
+
+
+def test_a_changed_index_equals_a_fresh_one_or_is_refused_clearly(method, tmp_path):
+    a, b, c = ({"id": id, "text": TEXTS[at]} for id, at in zip("abc", (0, 1, 2), strict=True))
+    try:
+        changed = textkin.Index(tmp_path / "changed", method)
+    except textkin.TextkinError as error:
+        assert "scores only pairs" in str(error)
+        assert not method.encodes or Pairing(method, TEXTS[:1]).is_slow
+        return
+    with changed:
+        changed.add([a, b])
+        changed.add([c])
+        changed.remove("a")
+    found = {hit.id: hit.score for hit in textkin.search(tmp_path / "changed", TEXTS[0])}
+    with textkin.Index(tmp_path / "fresh", method) as fresh:
+        fresh.add([b, c])
+        assert found == pytest.approx({hit.id: hit.score for hit in fresh.search(TEXTS[0])}, abs=1e-5)
+    plain = textkin.search([b, c], TEXTS[0], method=method)
+    assert "b" in found
+    assert found == pytest.approx({hit.id: hit.score for hit in plain}, abs=1e-5)
 
 
 def test_every_method_can_be_explained(method):
