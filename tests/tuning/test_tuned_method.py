@@ -94,11 +94,35 @@ def test_one_method_keeps_its_own_explanation():
     assert [part.weight for part in ours.parts] == [part.weight for part in theirs.parts]
 
 
-def test_other_columns_than_it_was_tuned_on_bring_a_warning(shops, caplog):
-    model = tuned(["tfidf"], shops.left["name"])
-    rows = textkin.match(shops.left, shops.left, on="name,city", method=model)
-    assert "tuned on one text column, and this job compares 2 columns" in caplog.text
-    assert {row.score for row in rows} == {1}
+@pytest.mark.parametrize(
+    ("tuned_on", "on", "warning"),
+    [
+        ({"text": 1}, "name", None),
+        ({"Name": 1}, "name", None),
+        ({"name": 2, "city": 1}, "name:4,city:2", None),
+        ({"text": 1}, "name,city", "single texts, and this job compares --on name,city."),
+        ({"name": 1}, "city", "--on name, and this job compares --on city."),
+        ({"name": 2, "city": 1}, "name", "--on name:2,city, and this job compares --on name."),
+        ({"name": 2, "city": 1}, "name,city", "--on name:2,city, and this job compares --on name,city."),
+        ({"name": 1, "city": 1}, "city,name", "--on name,city, and this job compares --on city,name."),
+    ],
+)
+def test_other_columns_than_it_was_tuned_on_bring_one_warning(tuned_on, on, warning, tmp_path, caplog):
+    Tuned.of([[textkin.load("edit")]] * len(tuned_on), calibration=GENTLE, on=tuned_on).save(tmp_path / "m")
+    table, job = {"name": ["Kalor", "Miten"], "city": ["Oslo", "Leeds"]}, {"on": on, "method": tmp_path / "m"}
+    assert {row.score for row in textkin.match(table, table, **job)} == {1}
+    textkin.dedupe(table, **job)
+    assert caplog.text.count(f"This model was tuned on {warning or ''}") == (2 if warning else 0)
+
+
+@pytest.mark.parametrize(("on", "warnings"), [({"name": 1}, 0), ({"name": 2, "city": 1}, 4)])
+def test_plain_texts_stand_for_one_column_but_not_for_several(on, warnings, caplog):
+    model, texts = Tuned.of([[textkin.load("edit")]] * len(on), on=on), ["Kalor", "Miten"]
+    textkin.compare(*texts, method=model)
+    textkin.score([texts], method=model)
+    textkin.search(texts, "Kalor", method=model)
+    textkin.dedupe(texts, method=model)
+    assert caplog.text.count("this job compares single texts") == warnings
 
 
 def test_a_later_format_is_refused(tmp_path):

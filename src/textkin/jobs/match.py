@@ -154,6 +154,7 @@ def match(
         left_side = Side.of(as_table(left, reading, "left"), on, id, block_on)
         right_table = as_table(right, replace(reading, sheet=right_sheet or reading.sheet), "right")
         right_side = side_facing(left_side, right_table, on, id, block_on, right_on, right_id, right_block_on)
+        chosen._check_columns(left_side.on)
         comparison = Comparison(chosen, left_side, right_side, strict, exact)
         if comparison.space.caveat:
             note(comparison.space.caveat)
