@@ -3,6 +3,7 @@
 import logging
 import time
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from textkin.methods.settings import Settings
 from textkin.support.notices import warn
 from textkin.training.tuning import candidates
 from textkin.training.tuning.fitting import fit_calibration, fit_mixture
+from textkin.training.tuning.selection import Candidate, Selection
 
 
 class Scorer(PairScorer):
@@ -111,6 +113,18 @@ def test_the_faster_method_wins_only_when_the_difference_is_noise(labelled_pairs
     assert "slow" in textkin.tune(pairs, method=[slow, Scorer("fast", noise(1))]).method
 
 
+@pytest.mark.parametrize(
+    ("name", "blur", "wins"), [("hybrid", 0.1, True), ("other", 0.1, False), ("hybrid", 0.9, False)]
+)
+def test_hybrid_wins_a_near_tie_but_not_a_clear_loss(labelled_pairs, name, blur, wins):
+    tried = textkin.tune(labelled_pairs(100), method="edit")._selection
+    (edit,), selection = tried.trials, Selection(tried.examples)
+    blurred = edit.scores * (1 - blur) + blur * np.random.default_rng(2).random(100)
+    selection.trials.extend([edit, replace(edit, name=name, scores=blurred)])
+    assert selection.brier(Candidate((0,))).sum() < selection.brier(Candidate((1,))).sum()
+    assert (selection.choose()[0] == Candidate((1,))) == wins
+
+
 @pytest.mark.parametrize("cost", [{"per_pair": 0.05}, {"per_text": 0.004}], ids=["scoring", "fitting"])
 def test_a_method_that_would_overrun_the_budget_is_skipped(labelled_pairs, caplog, cost):
     result = textkin.tune(labelled_pairs(3000), method=["edit", Scorer("slow", overlap, **cost)], budget=15)
@@ -136,14 +150,17 @@ def test_the_first_method_runs_whatever_the_budget(labelled_pairs, caplog):
 def test_by_default_it_tries_what_is_ready_and_says_what_it_skipped(
     labelled_pairs, monkeypatch, tmp_path, caplog
 ):
-    some = {name: registry.entries()[name] for name in ("edit", "cilin", "transformer", "static", "tfidf")}
+    names = "edit", "cilin", "transformer", "word2vec", "static", "tfidf"
+    some = {name: registry.entries()[name] for name in names}
     monkeypatch.setattr(candidates, "entries", lambda: some)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with caplog.at_level(logging.INFO, "textkin"):
         result = textkin.tune(labelled_pairs(50), budget=600)
     assert [trial.name for trial in result._selection.trials] == ["tfidf", "static", "edit"]
-    assert set(result.skipped) == {"cilin", "transformer"}
+    assert set(result.skipped) == {"cilin", "transformer", "word2vec"}
     assert "transformer (needs a download)" in caplog.text
+    assert "word2vec (needs more text" in caplog.text
+    assert "word2vec" in [method.name for method in candidates.installed_methods({}, 1_000_000)[0]]
 
 
 def test_a_wanted_precision_holds_on_new_pairs(result, labelled_pairs):

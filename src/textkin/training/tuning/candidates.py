@@ -10,9 +10,11 @@ from textkin.support.errors import TextkinError
 
 # The best of the cheap ones lead, so that the shortest budget still has them.
 _FIRST = ("tfidf", "static", "hybrid")
+# On less text word2vec trails the built-in vectors by far, and takes up to half of the whole time.
+_CHARACTERS_FOR_WORD2VEC = 500_000
 
 
-def installed_methods(options: TextOptions) -> tuple[list[Method[Any]], dict[str, str]]:
+def installed_methods(options: TextOptions, characters: int) -> tuple[list[Method[Any]], dict[str, str]]:
     """Those that have all that they need, cheapest first, and what each other one needs."""
     ready, skipped = [], {}
     for entry in sorted(entries().values(), key=_place):
@@ -20,6 +22,8 @@ def installed_methods(options: TextOptions) -> tuple[list[Method[Any]], dict[str
             skipped[entry.name] = f"needs textkin[{entry.extra}]"
         elif entry.needs and not _is_at_hand(entry):
             skipped[entry.name] = f"needs {entry.needs}"
+        elif entry.name == "word2vec" and characters < _CHARACTERS_FOR_WORD2VEC:
+            skipped[entry.name] = "needs more text to learn from"
         else:
             ready.append(method_for("tune", entry.name, options))
     return ready, skipped

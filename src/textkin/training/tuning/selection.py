@@ -21,9 +21,12 @@ from textkin.training.tuning.trials import Trial
 _MOST_TO_FIT = 20_000
 # Methods within this factor of each other count as equally fast.
 _SPEED_STEP = 6
-# What a blend must win by against an equally fast method. On pairs it may trail a little: the best of a dozen
-# methods owes some of its score to luck. In a whole job it must lead, since one method searches exactly.
-_BLEND_MARGIN_IN_BRIER, _BLEND_MARGIN_IN_F1 = -0.001, 0.005
+# The best of a dozen methods owes some of its score to luck. So in a near tie on pairs a blend gets a head
+# start, and so does hybrid, which is seldom far from the best. Its start is in wholly wrong pairs: it
+# outweighs the blend's under 200 pairs, where a blend's weights are mostly noise.
+_BLEND_START_IN_BRIER, _HYBRID_START_IN_PAIRS = 0.005, 1.0
+# In a whole job a blend must lead by this, since one method searches exactly.
+_BLEND_LEAD_IN_F1 = 0.005
 
 
 @dataclass(frozen=True)
@@ -133,9 +136,8 @@ class Selection:
     def choose(self, *held_out: int) -> tuple[Candidate, Candidate]:
         """The fastest within one standard error of the best, and the best itself."""
         losses = {candidate: self.losses(candidate, *held_out) for candidate in self.candidates}
-        best = min(losses, key=lambda candidate: losses[candidate].sum())
-
         totals = {candidate: float(shares.sum()) for candidate, shares in losses.items()}
+        best = min(totals, key=totals.__getitem__)
         speeds = {c: max(map(self._slowness, self.fit(c, *held_out).members)) for c in losses}
 
         def noise(candidate: Candidate) -> float:
@@ -144,5 +146,11 @@ class Selection:
 
         tied = [candidate for candidate in losses if totals[candidate] - totals[best] <= noise(candidate)]
         fastest = [candidate for candidate in tied if speeds[candidate] == min(map(speeds.__getitem__, tied))]
-        margin = _BLEND_MARGIN_IN_F1 if self.examples.whole_tables else _BLEND_MARGIN_IN_BRIER
-        return min(fastest, key=lambda candidate: totals[candidate] + margin * candidate.blends), best
+        return min(fastest, key=lambda candidate: totals[candidate] - self._head_start(candidate)), best
+
+    def _head_start(self, candidate: Candidate) -> float:
+        if self.examples.whole_tables:
+            return -_BLEND_LEAD_IN_F1 * candidate.blends
+        if candidate.blends:
+            return _BLEND_START_IN_BRIER
+        return _HYBRID_START_IN_PAIRS / len(self.sample) * (self.trials[candidate.pool[0]].name == "hybrid")

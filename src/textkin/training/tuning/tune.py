@@ -79,8 +79,10 @@ def tune(
             if not named:
                 note("Tuning the method that the sheet was drawn for. --method adds others.")
             methods, skipped = [examples.given[0], *named], dict[str, str]()
+        elif named:
+            methods, skipped = named, {}
         else:
-            methods, skipped = (named, {}) if named else installed_methods(options)
+            methods, skipped = installed_methods(options, examples.pairs.characters)
 
         selection = Selection(examples)
         skipped = _try_all(selection, methods, named, started + budget) | skipped
