@@ -10,6 +10,7 @@ time    The whole command on 500 pairs, with no transformer in the cache, as aft
 
 import csv
 import logging
+import math
 import os
 import subprocess
 import sys
@@ -24,15 +25,19 @@ import numpy as np
 import textkin
 from benchmarks import data
 from benchmarks.linking import Linking, pairwise_f1
+from textkin.evaluation.metrics import expected_calibration_error
 from textkin.methods.registry import entries
+from textkin.text.tokens import keys_of
 from textkin.training.tuning.outcome import model_of
 from textkin.training.tuning.selection import Candidate
 
 PAIR_SETS = {"lcqmc": "dev", "bq": "dev", "msrp": "train"}
 SAMPLES, PAIRS, LABELS = 3, 500, 100
-STEPS = np.round(np.arange(0.05, 0.96, 0.01), 2).tolist()
-# The base install: what needs no extra, download or resource.
-BASE_METHODS = [entry.name for entry in entries().values() if not entry.extra and not entry.needs]
+DEDUPE_STEPS = [step / 100 for step in range(20, 96, 3)]
+# What `tune` tries on so little text with the base install, which has no extra, download or resource.
+BASE_METHODS = [name for name, e in entries().items() if not (e.extra or e.needs or name == "word2vec")]
+# LCQMC's dev set has no true pair with a text of fewer characters.
+SHORT = 10
 
 
 def sample(name: str, seed: int) -> dict[str, list[str]]:
@@ -41,38 +46,47 @@ def sample(name: str, seed: int) -> dict[str, list[str]]:
     return {column: [table[column][row] for row in rows] for column in ("text_a", "text_b", "label")}
 
 
-def calibration_error(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    """Over ten bins of equal width."""
-    bins = np.minimum(probabilities * 10, 9).astype(int)
-    return float(np.abs(np.bincount(bins, probabilities - truth)).sum() / len(truth))
+class Pairs:
+    """Labelled pairs to judge models on. A method that learns nothing scores them only once."""
 
+    def __init__(self, table: dict[str, list[str]]) -> None:
+        self.a, self.b, self.truth = table["text_a"], table["text_b"], np.array(table["label"], int) > 0
+        self.short = np.array([min(map(len, pair)) < SHORT for pair in zip(self.a, self.b, strict=True)])
+        self.equal = np.array(keys_of(self.a), object) == np.array(keys_of(self.b), object)
+        self._scores: dict[str, np.ndarray] = {}
 
-def on_pairs(model: Any, pairs: dict[str, list[str]]) -> tuple[float, float, float]:
-    """Accuracy at a probability of 0.5, accuracy at the model's threshold, and calibration error."""
-    truth, probabilities = np.array(pairs["label"], int) > 0, model.score(pairs["text_a"], pairs["text_b"])
-    at_half, at_own = (100 * np.mean((probabilities >= cut) == truth) for cut in (0.5, model.thresholds.same))
-    return float(at_half), float(at_own), calibration_error(truth, probabilities)
+    def accuracies(self, probabilities: np.ndarray, model: Any) -> list[float]:
+        """At a probability of 0.5, and at the model's threshold."""
+        return [
+            100 * float(np.mean((probabilities >= cut) == self.truth)) for cut in (0.5, model.thresholds.same)
+        ]
 
+    def alone(self, result: Any) -> dict[str, list[float]]:
+        """The accuracies of each method that `tune` had, calibrated and cut alike but never blended."""
+        found = {}
+        for at, trial in enumerate(result._selection.trials):
+            if trial.name not in self._scores or trial.columns[0].learns:
+                self._scores[trial.name] = trial.columns[0].score(self.a, self.b)
+            model = model_of(result._selection, Candidate((at,)), None)
+            scores = self._scores[trial.name]
+            probabilities = np.where(self.equal & (scores == 1), 1, model.calibration(scores).round(6))
+            found[trial.name] = self.accuracies(probabilities, model)
+        return found
 
-def alone(result: Any) -> dict[str, Any]:
-    """Each method that `tune` had, calibrated and cut in the same way but never blended."""
-    selection = result._selection
-    return {
-        trial.name: model_of(selection, Candidate((at,)), None) for at, trial in enumerate(selection.trials)
-    }
+    def shortness(self) -> str:
+        same = f", {self.truth[self.short].mean():.0%} of them the same" if self.short.any() else ""
+        return f"{self.short.mean():.0%} of pairs{same}"
 
 
 def pairs() -> None:
     for name, split in PAIR_SETS.items():
-        test, pool = data.table(f"{name}/test.tsv"), data.table(f"{name}/{split}.tsv")
+        test, pool = Pairs(data.table(f"{name}/test.tsv")), Pairs(data.table(f"{name}/{split}.tsv"))
+        print(f"{name}, a text under {SHORT} characters: {split} {pool.shortness()}; test {test.shortness()}")
         for seed in range(SAMPLES):
             labelled = sample(name, seed)
-            result = textkin.tune(labelled, method=BASE_METHODS, budget=3600)
-            tuned = on_pairs(result.model, test)
-            singles = {spec: on_pairs(model, test) for spec, model in alone(result).items()}
-            used = set(zip(labelled["text_a"], labelled["text_b"], strict=True))
-            unused = [pair not in used for pair in zip(pool["text_a"], pool["text_b"], strict=True)]
-            near = on_pairs(result.model, data.rows_where(pool, unused))
+            result = textkin.tune(labelled, method=BASE_METHODS, budget=math.inf)
+            on_test, on_pool = (result.model.score(each.a, each.b) for each in (test, pool))
+            tuned, singles = test.accuracies(on_test, result.model), test.alone(result)
             print(f"{name}, sample {seed + 1}: {result.method}")
             for at, cut in enumerate(("0.5", f"{result.threshold:g}")):
                 best = max(singles, key=lambda spec, at=at: singles[spec][at])
@@ -80,7 +94,13 @@ def pairs() -> None:
                     f"  accuracy at {cut}: {tuned[at]:.1f}; best single {best} {singles[best][at]:.1f}; "
                     f"lead {tuned[at] - singles[best][at]:+.1f}"
                 )
-            print(f"  calibration error: test {tuned[2]:.3f}; rest of {split} {near[2]:.3f}", flush=True)
+            used = set(zip(labelled["text_a"], labelled["text_b"], strict=True))
+            unused = np.array([pair not in used for pair in zip(pool.a, pool.b, strict=True)])
+            print(
+                f"  calibration error: test {expected_calibration_error(test.truth, on_test):.3f}; "
+                f"rest of {split} {expected_calibration_error(pool.truth[unused], on_pool[unused]):.3f}",
+                flush=True,
+            )
 
 
 def tuned_from_sheet(result: Any, is_same: Callable[[str, str], bool]) -> Any:
@@ -112,12 +132,12 @@ def match_sheet(name: str, half_right: bool, **job: Any) -> None:
     def run(**options: Any) -> Any:
         return textkin.match(linking.left, linking.right, **{"on": linking.on} | job | options)
 
-    first, loosest = run(), list(run(threshold=0.01))
+    first, loosest = run(), [row for row in run(threshold=0.01) if row.score]
     tuned = tuned_from_sheet(first, lambda left, right: (left, right) in linking.gold)
-    cuts = sorted({row.score for row in loosest if row.score})
-    curve = {
-        t: linking.f1((r.left_id, r.right_id) for r in loosest if r.score and r.score >= t) for t in cuts
-    }
+    curve, right = {}, 0
+    for found, row in enumerate(sorted(loosest, key=lambda row: -row.score), 1):
+        right += (row.left_id, row.right_id) in linking.gold
+        curve[row.score] = 200 * right / (found + len(linking.gold))
     title = f"{name}{', half of the right table' * half_right} {job or ''}".strip()
     show_sheet(title, linking.f1(first.pairs), tuned, linking.f1(run(method=tuned.model).pairs), curve)
 
@@ -128,7 +148,7 @@ def dedupe_sheet(name: str, texts: list[str], clusters: list[str]) -> None:
 
     first = textkin.dedupe(texts)
     tuned = tuned_from_sheet(first, lambda a, b: clusters[int(a) - 1] == clusters[int(b) - 1])
-    curve = {t: f1(textkin.dedupe(texts, threshold=t)) for t in STEPS[15::3]}
+    curve = {t: f1(textkin.dedupe(texts, threshold=t)) for t in DEDUPE_STEPS}
     show_sheet(f"{name}, dedupe", f1(first), tuned, f1(textkin.dedupe(texts, method=tuned.model)), curve)
     print(
         f"  with --threshold and no model: {f1(textkin.dedupe(texts, threshold=tuned.method_threshold)):.1f}"
