@@ -54,6 +54,21 @@ def test_the_default_method_aligns_by_meaning():
     assert {part.a for part in explanation.shared} == {"flights", "to"}
     assert "cheap" in {part.a for part in explanation.aligned}
     assert explanation.unmatched
+    assert min(part.weight for part in explanation.parts) > 0
+    assert sum(part.weight for part in explanation.parts) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["hybrid", "static", "tfidf", "minhash"])
+def test_highlights_point_into_full_width_text(name):
+    a, b = "ｉＰｈｏｎｅ　１５（２５６ＧＢ）", "iPhone 15(256GB)"
+    result = textkin.compare(a, b, name, explain=True)
+    assert result.score == 1
+    marked = sorted((part.a_spans[0], part.b_spans[0]) for part in result.explanation.shared)
+    assert [(a[slice(*in_a)], b[slice(*in_b)]) for in_a, in_b in marked] == [
+        ("ｉＰｈｏｎｅ", "iPhone"),
+        ("１５", "15"),
+        ("２５６ＧＢ", "256GB"),
+    ]
 
 
 def test_the_generic_explanation_is_the_drop_without_each_word():

@@ -1,7 +1,4 @@
-import os
 import runpy
-import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -116,15 +113,6 @@ def test_distilling_goes_on_from_a_saved_table(asked, tmp_path):
         "static:epochs=1", [*CORPUS, *(f"plugh {text}" for text in CORPUS[:9])], init=tmp_path / "m"
     )
     assert second.table.vocabulary.tokens == [*first.table.vocabulary.tokens, "plugh"]
-
-
-def test_the_hash_seed_does_not_change_the_model():
-    def scores(seed, hash_seed):
-        command, env = [sys.executable, TOY_FILE, seed], os.environ | {"PYTHONHASHSEED": hash_seed}
-        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE)
-
-    first, again = [run.communicate()[0] for run in [scores("1", "1"), scores("1", "2")]]
-    assert first.startswith(b"[") and first == again
 
 
 @pytest.mark.parametrize(

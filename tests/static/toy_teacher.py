@@ -1,7 +1,6 @@
 """A teacher with known opinions: words of one topic are alike, and `um` means nothing in a sentence."""
 
 import itertools
-import sys
 import zlib
 from types import SimpleNamespace
 from typing import ClassVar
@@ -36,12 +35,3 @@ class ToyEncoder:
     def _vector(self, text):
         topics = [topic[0] for topic in TOPICS for word in topic for _ in range(text.count(word))]
         return sum(_random_vector(self.model + name) for name in topics or [text])
-
-
-if __name__ == "__main__":
-    from textkin.training import teachers
-    from textkin.training.train import train
-
-    teachers.SentenceEncoder = ToyEncoder
-    model = train("static:start=teacher", CORPUS, teacher="toy", seed=int(sys.argv[1]), threads=1)
-    print(model.score(CORPUS[:20], CORPUS[-20:]).tolist())

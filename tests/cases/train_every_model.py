@@ -1,0 +1,38 @@
+"""Train each model briefly with seed 1, and print its scores as JSON."""
+
+import json
+import runpy
+from itertools import product
+from pathlib import Path
+
+import textkin
+from textkin.training import teachers
+from textkin.training.train import TRAINERS
+
+ACTS = {"修改": "更改", "取消": "撤销", "check ": "view ", "link ": "connect "}
+THINGS = ["银行卡", "手机号", "收货地址", "my account", "the parcel"]
+A = [f"{act}{thing}" for act, thing in product(ACTS, THINGS)]
+B = [f"{act}{thing}" for act, thing in product(ACTS.values(), THINGS)]
+PAIRS = {"a": A * 2, "b": B + B[7:] + B[:7], "label": [1] * 20 + [0] * 20}
+PROSE = [". ".join(A + B)]
+SMALL = {"skipthought": ",units=8,decoder_units=8", "mpcnn": ",filters=8", "treelstm": ",units=8"}
+# A transformer needs a checkpoint, and `vectors` draws nothing at random.
+NAMES = [name for name in (*TRAINERS, "lda") if name not in ("transformer", "vectors")]
+
+
+def scores(name):
+    on_pairs = name in TRAINERS and "folds" in TRAINERS[name].options
+    data = PAIRS if on_pairs else PROSE if name == "skipthought" else (A + B) * 3
+    model = textkin.train(f"{name}:epochs=1{SMALL.get(name, '')}", data, seed=1, threads=1)
+    return model.score(A, B).tolist()
+
+
+def distilled_scores():
+    toy = runpy.run_path(str(Path(__file__).parents[1] / "static" / "toy_teacher.py"))
+    teachers.SentenceEncoder, corpus = toy["ToyEncoder"], toy["CORPUS"]
+    model = textkin.train("static:start=teacher", corpus, teacher="toy", seed=1, threads=1)
+    return model.score(corpus[:20], corpus[-20:]).tolist()
+
+
+if __name__ == "__main__":
+    print(json.dumps({name: scores(name) for name in NAMES} | {"distilled": distilled_scores()}))
