@@ -3,12 +3,14 @@
 import re
 import sys
 import threading
+from itertools import combinations
 
 import numpy as np
 import pytest
 
 import textkin
 from textkin.methods.calibration import CalibratedSpace
+from textkin.methods.pairing import Pairing
 from textkin.methods.pretrained.transformer_spaces import _UnknownWordSpace
 from textkin.neighbours import approximate, clusters, dense
 from textkin.neighbours.approximate import ApproximateWhenLarge
@@ -71,6 +73,29 @@ def test_tiles_find_what_all_products_do(k, monkeypatch):
     monkeypatch.setattr(dense, "_TILE", 128)
     assert pairs_of(space, len(every), k, 0.7) == wanted
     assert len(wanted[0]) >= 600
+
+
+def test_many_pairs_score_as_few_do(monkeypatch):
+    space, pairs = space_of(twins(200, 0.5)), np.random.default_rng(0).integers(200, size=(2, 500))
+    few = space.raw(*pairs)
+    monkeypatch.setattr(dense, "_PAIRS_WORTH_COMPILING", 1)
+    assert space.raw(*pairs) == pytest.approx(few, abs=1e-12)
+
+
+def test_hybrid_scores_low_cosines_only_across_languages():
+    chinese = ["桌子", "河流", "银行", "医生", "花园", "面包"]
+    english = ["table", "river", "bank", "doctor", "garden", "bread"]
+    texts = [" ".join(three) for words in (chinese, english) for three in combinations(words, 3)]
+    space = Pairing(textkin.load("hybrid"), texts).inner
+    every = np.arange(len(texts))
+    found = space.finder(every, 0.75)(every, None, None)
+    cosines, spelling = (member.grid(every, every) for member in space.members)
+    is_scored, across = np.zeros(cosines.shape, bool), (every < 20)[:, None] != (every < 20)
+    is_scored[found.queries, found.documents] = True
+    assert is_scored[space.grid(every, every) >= 0.75].all()
+    is_low = (cosines > 0.63) & (cosines < 0.749) & (spelling < 0.749)
+    assert set(is_scored[is_low & across]) == {True}
+    assert set(is_scored[is_low & ~across]) == {False}
 
 
 def test_tiles_search_documents_in_any_order():

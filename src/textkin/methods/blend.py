@@ -3,6 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ class BlendSpace(Space):
     """Rescores its members' shortlists.
 
     `floors(threshold)` gives a closeness for each member such that a pair at the threshold passes at least
-    one; a search for all hits is then exact. The default suits any weighted mean.
+    one; a search for all hits is then exact. The default suits any weighted mean. Where the first member's
+    floor depends on the pair, `first_floors(threshold, queries, documents)` saves scoring the pairs under it.
     """
 
     def __init__(
@@ -31,8 +33,9 @@ class BlendSpace(Space):
         members: Sequence[Space],
         combine: Combine,
         floors: Callable[[float], Sequence[float]] | None = None,
+        first_floors: Callable[[float, Ints, Ints], Floats] | None = None,
     ) -> None:
-        self.members, self.combine = members, combine
+        self.members, self.combine, self.first_floors = members, combine, first_floors
         self.floors = floors or (lambda threshold: [threshold] * len(members))
         self.mutual = all(member.mutual for member in members)
         self.is_slow = any(member.is_slow for member in members)
@@ -52,7 +55,8 @@ class BlendSpace(Space):
         return space
 
     def finder(self, documents: Ints, threshold: float) -> Finder:
-        return rescoring_finder(self, self.members, documents, floors=self.floors(threshold))
+        floors, first = self.floors(threshold), self.first_floors and partial(self.first_floors, threshold)
+        return rescoring_finder(self, self.members, documents, floors=floors, first_floors=first)
 
 
 class Blend(Method[SettingsType]):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textkin.neighbours.dense import MOST_CLUSTERS_SHARE
 from textkin.neighbours.hits import Hits
 from textkin.neighbours.space import MOST_HITS_AT_ONCE, Crowded, Effort, Finder, Space, one_blas_thread
 from textkin.support.arrays import Floats, Ints
@@ -29,8 +30,6 @@ _BATCH = 200
 _SEED = 7
 _PROBES = (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 _PROBES_UNMEASURED = 64
-# Beyond this share of the clusters, an exact search is about as fast.
-_MOST_CLUSTERS_SHARE = 0.25
 
 
 class _Batch(NamedTuple):
@@ -119,7 +118,7 @@ class _Tuner:
         with one_blas_thread():
             sample = list(self._exact_sample())
         clusters, rows = cluster_count(documents), sum(len(batch.rows) for batch in sample)
-        steps = [probes for probes in _PROBES if probes <= _MOST_CLUSTERS_SHARE * clusters] or [_PROBES[0]]
+        steps = [probes for probes in _PROBES if probes <= MOST_CLUSTERS_SHARE * clusters] or [_PROBES[0]]
         self.effort.probes = steps[0]
         self._prepare()
         with one_blas_thread(), progress("Tuning the search", len(steps)) as advance:
@@ -132,8 +131,9 @@ class _Tuner:
                     return
         self.effort.probes = None
         note(
-            f"faiss found {recall.found:,} of the {counted(recall.pairs, 'pair')} of {rows:,} sampled rows, "
-            f"too few to count on a recall of {RECALL:.0%}, so the search is exact."
+            f"On {rows:,} sampled rows faiss finds {recall.found:,} of {counted(recall.pairs, 'pair')}, and "
+            f"{recall.shares.mean():.1%} of the average row's. That leaves no safe margin over a recall of "
+            f"{RECALL:.0%}, so the search is exact."
         )
 
     def _prepare(self) -> None:

@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from textkin.neighbours.clusters import Clusters
 
 _TILE = 4096
+# Fewer pairs than this are no reason to load numba.
+_PAIRS_WORTH_COMPILING = 20_000
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 16, 1024
 # A row whose candidates are hits at more than one in this many may have more, and looks this much harder.
 _WIDENING = 4
+#: Beyond this share of the clusters, an exact search is about as fast.
+MOST_CLUSTERS_SHARE = 0.25
 
 
 class DenseSpace(Space):
@@ -45,6 +49,12 @@ class DenseSpace(Space):
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         raw = np.zeros(len(queries))
+        if len(queries) >= _PAIRS_WORTH_COMPILING and not self.metric.is_distance:
+            from textkin.kernels.dense_pairs import dot_rows
+
+            pairs = (np.ascontiguousarray(side, np.int64) for side in (queries, documents))
+            dot_rows(self.as_queries, self.as_documents, *pairs, raw)
+            return np.clip(raw, -1, 1)
         for first, last in spans(len(queries), 2048):
             a, b = self.as_queries[queries[first:last]], self.as_documents[documents[first:last]]
             if self.metric.is_distance:
@@ -164,6 +174,8 @@ class _ProbingFinder:
                 hits = Hits(waiting[rows], places[rows, columns], cosines[rows, columns])
                 parts.append(self.space._rescored(queries, self.documents, hits, k))
                 waiting, probes, depth = waiting[has_more], probes * _WIDENING, depth * _WIDENING
+                if probes > MOST_CLUSTERS_SHARE * len(index.centres):
+                    break
         if len(waiting):  # a row of a very large group is searched exactly, so no group has a cap
             hits = self.space._by_tiles(queries[waiting], self.documents, k, self.threshold, limits[waiting])
             parts.append(hits._replace(queries=waiting[hits.queries]))

@@ -6,17 +6,24 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits
-from textkin.neighbours.space import Finder, Space
+from textkin.neighbours.space import GRID_ERROR, Finder, Space
 from textkin.support.arrays import Floats, Ints
 
 SHORTLIST = 50
+#: From pairs' text numbers to the floor of each, where that can be higher than the one for all pairs.
+PairFloors = Callable[[Ints, Ints], Floats]
 
 
 def rescoring_finder(
-    scorer: Space, sources: Sequence[Space], documents: Ints, *, floors: Sequence[float] | None = None
+    scorer: Space,
+    sources: Sequence[Space],
+    documents: Ints,
+    *,
+    floors: Sequence[float] | None = None,
+    first_floors: PairFloors | None = None,
 ) -> Finder:
     """Rescore each source's best documents. A search for all hits takes everything above the source's
-    floor instead, where floors are given.
+    floor instead, where floors are given. `first_floors` then sifts the first source's hits.
     """
     finders: dict[bool, list[Finder]] = {}
     lock = threading.Lock()
@@ -32,6 +39,9 @@ def rescoring_finder(
                     lowest = floors if by_floor and floors else [SMALLEST_SCORE] * len(sources)
                     finders[by_floor] = [s.finder(documents, t) for s, t in zip(sources, lowest, strict=True)]
             found = [source(queries, depth, before if by_floor else None) for source in finders[by_floor]]
+            if by_floor and first_floors:
+                needed = first_floors(queries[found[0].queries], documents[found[0].documents])
+                found[0] = found[0].where(found[0].closeness >= needed - GRID_ERROR)
             rows, columns, _ = Hits.joined(hits.best(depth) if depth else hits for hits in found).distinct()
         if before is not None:
             wanted = columns < before[rows]

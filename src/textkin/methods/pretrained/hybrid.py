@@ -116,11 +116,14 @@ class Hybrid(Blend[HybridSettings]):
             """A score is at most the largest of meaning, spelling and what coverage is worth."""
             covering_suffices = coverage and threshold <= _coverage_worth(coverage.lengths).max(initial=0)
             return [
-                1 - (1 - threshold) ** (1 / (1 + _LIFT * float(np.ptp(chinese)) ** 2)),
+                float(_cosine_for(threshold, np.ptp(chinese))),
                 SMALLEST_SCORE if covering_suffices else threshold,
             ]
 
-        return BlendSpace(spaces, combine, floors)
+        def cosine_floors(threshold: float, queries: Ints, documents: Ints) -> Floats:
+            return _cosine_for(threshold, chinese[queries] - chinese[documents])
+
+        return BlendSpace(spaces, combine, floors, cosine_floors)
 
     @property
     def _word_threshold(self) -> float:
@@ -183,16 +186,29 @@ def blend(closeness: Floats, chinese_gaps: Floats, lexical: float) -> Floats:
     return blended
 
 
+def _cosine_for(meaning: float, chinese_gaps: Floats) -> Floats:
+    """The cosine that gives this `meaning`."""
+    return np.asarray(1 - (1 - meaning) ** (1 / (1 + _LIFT * np.square(chinese_gaps))))
+
+
 def _agreement(texts: Texts, queries: Ints, documents: Ints) -> Floats:
     """The share of its score that each pair keeps."""
-    left, right = (
-        map(texts.signatures.__getitem__, map(texts.keys.__getitem__, side.tolist()))
-        for side in (queries, documents)
+    involved, places = np.unique(np.concatenate([queries, documents]), return_inverse=True)
+    signatures, ends = (
+        [texts.signatures[texts.keys[text]] for text in involved.tolist()],
+        places.reshape(2, -1),
     )
-    contradictions = [
-        (a.negated != b.negated) + (not (a.numbers <= b.numbers or b.numbers <= a.numbers))
-        for a, b in zip(left, right, strict=True)
-    ]
+    numbers = [signature.numbers for signature in signatures]
+    negated = np.array([signature.negated for signature in signatures], bool)[ends]
+    both_count = np.array([*map(bool, numbers)], bool)[ends].all(axis=0)
+    contradictions = (negated[0] != negated[1]).astype(np.int64)
+    contradictions[both_count] += np.array(
+        [
+            not (numbers[a] <= numbers[b] or numbers[b] <= numbers[a])
+            for a, b in ends[:, both_count].T.tolist()
+        ],
+        bool,
+    )
     return np.power(1 - _CONTRADICTION_COST, contradictions)
 
 
