@@ -1,12 +1,13 @@
 """Peak memory under --memory, and two Dask workers against one. Each output must equal the first.
 
 python -m benchmarks.scale memory names 300000 none 1GB 500MB
-python -m benchmarks.scale workers names 200000 2GB
+python -m benchmarks.scale workers names 300000 2GB
 """
 
 import filecmp
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ from benchmarks import planted
 
 THRESHOLD = 0.8
 METHODS = {"names": "tfidf", "documents": "minhash"}
+# The order turns about, so that a drift in the machine's speed favours neither.
+ROUNDS = ((1, 2), (2, 1), (1, 2))
 
 
 def generated(kind: str, count: int, folder: Path) -> Path:
@@ -60,24 +63,30 @@ def workers(kind: str, count: int, limit: str, folder: Path) -> None:
         (parts / f"part-{at}.jsonl").write_text("".join(part), encoding="utf-8")
     (small := folder / "small.jsonl").write_text("".join(lines[:6000]), encoding="utf-8")
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    options, seconds = {"method": METHODS[kind], "threshold": THRESHOLD}, {}
-    for size in (1, 2):
+    options = {"method": METHODS[kind], "threshold": THRESHOLD}
+
+    def seconds_on(size: int) -> float:
         with (
             LocalCluster(n_workers=size, threads_per_worker=1, **loopback) as cluster,
             Client(cluster) as client,
         ):
             scale = textkin.Scale(cluster=client, memory=limit)
-            scale.dedupe(
-                small, folder / "warm.jsonl", **options
-            )  # workers load the code before the clock runs
+            scale.dedupe(small, folder / "warm.jsonl", **options)  # workers load the code first
             start = time.perf_counter()
             scale.dedupe(parts, folder / f"{size}.jsonl", **options)
-            seconds[size] = time.perf_counter() - start
-    print(
-        f"{count:,} {kind}, --memory {limit}: one worker {seconds[1]:.1f} s, two {seconds[2]:.1f} s, "
-        f"{seconds[1] / seconds[2]:.2f}x; "
-        f"same output: {filecmp.cmp(folder / '1.jsonl', folder / '2.jsonl', shallow=False)}"
-    )
+            return time.perf_counter() - start
+
+    ratios = []
+    for sizes in ROUNDS:
+        seconds = {size: seconds_on(size) for size in sizes}
+        ratios.append(seconds[1] / seconds[2])
+        print(
+            f"{count:,} {kind}, --memory {limit}: one worker {seconds[1]:.1f} s, two {seconds[2]:.1f} s, "
+            f"{ratios[-1]:.2f}x; "
+            f"same output: {filecmp.cmp(folder / '1.jsonl', folder / '2.jsonl', shallow=False)}",
+            flush=True,
+        )
+    print(f"Median: {statistics.median(ratios):.2f}x")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """A job in pieces writes what the job in memory writes."""
 
 import datetime
+import gc
 import inspect
 import json
+import weakref
 from decimal import Decimal
 
 import pyarrow as pa
@@ -204,12 +206,35 @@ def test_the_options_are_those_of_the_job_in_memory(job):
     ]
 
 
-def test_a_tuned_model_is_used_as_it_is(same, tables):
+def test_a_tuned_model_is_used_as_it_is(same, tables, tmp_path, caplog):
     members = [
         textkin.load(name).fit(["acme foods", "acme steel", "蓝湾 科技"]) for name in ("tfidf", "bm25")
     ]
-    tuned = Tuned.of([members[:1], members[1:]], on="name:2,city")
+    tuned = Tuned.of([members[:1], members[1:]], on={"name": 2, "city": 1})
     assert same("match", tables, method=tuned, on="name:2,city", threshold=0.5).pairs
+    assert "was tuned on" not in caplog.text
+    Scale().dedupe(tables[0], tmp_path / "out.csv", method=tuned, on="name")
+    assert caplog.text.count("was tuned on") == 1
+
+
+def test_a_cycle_does_not_outlive_its_task(small_parts, tables, tmp_path, monkeypatch):
+    search, cycles = tiles._search_tile, []
+
+    def leaving_a_cycle(job, *arguments):
+        def cycle():
+            return cycle
+
+        assert not any(earlier() for earlier in cycles)
+        cycles.append(weakref.ref(cycle))
+        return search(job, *arguments)
+
+    monkeypatch.setattr(tiles, "_search_tile", leaving_a_cycle)
+    gc.disable()  # much as on the command line
+    try:
+        Scale().dedupe(tables[0], tmp_path / "out.csv")
+    finally:
+        gc.enable()
+    assert len(cycles) > 1
 
 
 def test_sizes():

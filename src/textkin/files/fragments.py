@@ -1,5 +1,6 @@
 """Writing a table as fragments, each on its own, and joining them into the file that `write_table` gives."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -41,8 +42,13 @@ def join_fragments(paths: Sequence[Path], output: Path, escaped: int) -> None:
     with atomic_path(output) as temporary:
         if output_format(output) == ".parquet":
             _join_parquet(paths, temporary)
+        elif is_gzip(output):
+            write_text(chain.from_iterable(map(_blocks, paths)), temporary, compress=True)
         else:
-            write_text(chain.from_iterable(map(_blocks, paths)), temporary, is_gzip(output))
+            with temporary.open("wb") as whole:
+                for path in paths:
+                    with path.open("rb") as fragment:
+                        shutil.copyfileobj(fragment, whole, 2**20)
     warn_of_escapes(escaped, output)
 
 

@@ -79,7 +79,7 @@ def rate_of(method: Method[Any], threshold: float) -> Rate:
     if isinstance(method, LexicalMethod):
         return FOR_BAGS if isinstance(method, BagMethod) else _FOR_SETS
     if isinstance(method, DenseMethod):
-        vector = _PER_DIMENSION * method._encode([], "document").shape[1]
+        vector = _PER_DIMENSION * method._encode(["text"], "document").shape[1]
         return _WITHOUT_FEATURES._replace(per_text=_WITHOUT_FEATURES.per_text + vector)
     return _FOR_SETS._replace(per_text=_FOR_SETS.per_text + _PER_UNKNOWN_VECTOR)
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -15,8 +16,12 @@ _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_COUNTS = 2.0
 
 
-def _lost() -> TextkinError:
-    return TextkinError("The connection to the Dask scheduler is closed or lost. Check that it runs.")
+class ClusterError(TextkinError):
+    """No fault of the job's, so its work is worth keeping."""
+
+
+def _lost() -> ClusterError:
+    return ClusterError("The connection to the Dask scheduler is closed or lost. Check that it runs.")
 
 
 class Cluster:
@@ -49,7 +54,10 @@ class Cluster:
             if len(self._running) < self.slots:
                 break
             self._wait()
-        future = self._client.submit(call, key=f"textkin-{label}-{os.urandom(8).hex()}")
+        with warnings.catch_warnings():
+            # A task's row numbers may pass Dask's 10 MB, but only a few tasks are under way at a time.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future = self._client.submit(call, key=f"textkin-{label}-{os.urandom(8).hex()}")
         future.add_done_callback(lambda _: self._finished.set())
         self._running.append(future)
         return future
@@ -63,12 +71,12 @@ class Cluster:
         try:
             future.result()
         except KilledWorker as error:
-            raise TextkinError(
+            raise ClusterError(
                 "Several workers died on one task, perhaps for want of memory. Lower --memory, or give the "
                 "workers more."
             ) from error
         except CancelledError as error:
-            raise TextkinError("The cluster dropped the job. Check that its scheduler runs.") from error
+            raise ClusterError("The cluster dropped the job. Check that its scheduler runs.") from error
 
     def abandon(self, future: Any) -> None:
         self._running = [other for other in self._running if other is not future]

@@ -29,7 +29,7 @@ from textkin.jobs.score import score_summary
 from textkin.jobs.side import Side
 from textkin.methods.base import Method
 from textkin.scale.budget import Budget, parse_memory, parts_of, rate_of
-from textkin.scale.cluster import connected
+from textkin.scale.cluster import ClusterError, connected
 from textkin.scale.fitting import Column, featurisers_of, fitted_on, method_digest
 from textkin.scale.folder import WorkFolder
 from textkin.scale.inputs import files_of
@@ -45,7 +45,7 @@ from textkin.support.notices import announce, note
 File: TypeAlias = str | PathLike[str]
 # A cell as a Python object, and again as output, takes several times its bytes on disk.
 _OUTPUT_PER_BYTE, _OUTPUT_PER_ROW = 12, 600
-_RUNS_PER_WORKER = 2
+_RUNS_PER_WORKER = 4
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,8 @@ class Scale:
                     try:
                         yield run
                     except BaseException as error:
-                        is_spent = isinstance(error, TextkinError) and not (is_resumed or run.is_under_way)
+                        is_mistake = isinstance(error, TextkinError) and not isinstance(error, ClusterError)
+                        is_spent = is_mistake and not (is_resumed or run.is_under_way)
                         if not is_spent:
                             announce(f"The work so far is in {work}. To go on, add --resume.")
                         raise
@@ -297,6 +298,7 @@ class _Run:
         threshold: float,
         strict: bool,
     ) -> TiledComparison:
+        self.method._check_columns(samples[0].on)
         inputs, surveys, columns = [], [], []
         for label, store, side, id in zip(("left", "right"), stores, samples, ids, strict=False):
             inputs.append(Input(label, store, side.id_column, side.on, side.block_on))

@@ -78,6 +78,9 @@ def surveyed(
 
 
 def _check_ids(given: Input, hashes: Ints, id: str | None) -> None:
+    ordered = np.sort(hashes)  # several times faster than finding which rows repeat
+    if (ordered[1:] != ordered[:-1]).all() and (ordered != BLANK).all():
+        return
     is_repeat = np.ones(len(hashes), bool)
     is_repeat[np.unique(hashes, return_index=True)[1]] = False
     for row in np.flatnonzero(is_repeat | (hashes == BLANK)):

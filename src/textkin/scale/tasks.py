@@ -5,6 +5,7 @@ made from its arguments. So a task that ran before a kill is not run again, and 
 worker was lost does no harm.
 """
 
+import gc
 import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -65,6 +66,9 @@ def _perform(folder: WorkFolder, name: str, task: Callable[[], Arrays], threads:
 
     if not (folder.path / name).exists():
         Context().run(run)  # a context of its own keeps the task's progress bars off the job's
+        # The command line collects rarely, and one cycle can hold a whole part. Young objects alone are
+        # scanned, which is all that the task made there, and costs next to nothing.
+        gc.collect(1)
 
 
 class Runner:

@@ -53,7 +53,8 @@ class TiledComparison:
         self.space = job.fitted.comparison(_side([["text"]] * len(job.left.on), job.left), None).space
         columns = zip(*(survey.texts for survey in surveys), strict=True)
         records = records_of([renumbered(np.concatenate(c)) for c in columns], list(job.left.on.values()))
-        blocks = np.unique(np.concatenate([survey.blocks for survey in surveys]), return_inverse=True)[1]
+        labels = np.concatenate([survey.blocks for survey in surveys])
+        blocks = np.unique(labels, return_inverse=True)[1] if labels.any() else labels.astype(np.int64)
         rows = len(job.left.store)
         self.left = Items.of(records[:rows], blocks[:rows])
         self.right = self.left if len(surveys) == 1 else Items.of(records[rows:], blocks[rows:])
@@ -125,9 +126,8 @@ class TiledComparison:
         """For each tile, its hits in batches."""
 
         def call(ours: Ints, theirs: Ints) -> tuple[object, ...]:
-            left = self.left.first_rows[ours], self.left.blocks[ours]
-            right = self.right.first_rows[theirs], self.right.blocks[theirs]
-            return k, threshold, *left, *(() if earlier_only and ours is theirs else right)
+            right = () if earlier_only and ours is theirs else _rows_and_blocks(self.right, theirs)
+            return k, threshold, *_rows_and_blocks(self.left, ours), *right
 
         def batches(tile: tuple[Ints, Ints], result: Arrays) -> Iterator[Hits]:
             if result:
@@ -148,6 +148,12 @@ class TiledComparison:
         return np.concatenate([np.zeros(0), *(result["scores"] for result in found)])
 
 
+def _rows_and_blocks(items: Items, chosen: Ints) -> tuple[Ints, Ints]:
+    """In the narrowest types, since every tile's are hashed and sent through the scheduler."""
+    rows, blocks = items.first_rows[chosen], items.blocks[chosen]
+    return rows.astype(np.min_scalar_type(rows.max())), blocks.astype(np.min_scalar_type(blocks.max()))
+
+
 def _side(columns: Sequence[list[Any]], given: Input, blocks: Ints | None = None) -> Side:
     """The compared columns alone, renamed so that none can clash with the column of blocks."""
     on = {str(at): weight for at, weight in enumerate(given.on.values())}
@@ -159,7 +165,8 @@ def _side(columns: Sequence[list[Any]], given: Input, blocks: Ints | None = None
 
 
 def _fetched(given: Input, rows: Ints, blocks: Ints | None = None) -> Side:
-    return _side(list(given.store.table(rows, list(given.on)).columns.values()), given, blocks)
+    table = given.store.table(rows.astype(np.int64), list(given.on))
+    return _side(list(table.columns.values()), given, blocks)
 
 
 def _encode_rows(job: Job, is_right: bool, rows: Ints) -> Arrays:
