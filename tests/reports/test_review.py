@@ -66,3 +66,8 @@ def test_a_match_with_a_near_rival_is_a_close_call(tmp_path, one_to_one):
     calls = page_of(result, tmp_path).text.split("Close calls")[1].split("Matches")[0]
     assert calls.rindex("east") < calls.index("Rival") < calls.rindex("west")
     assert calls.count("Rival") == 1
+
+
+def test_a_count_of_one_is_singular(tmp_path):
+    page = page_of(textkin.dedupe(["Tidewell Income Fund 12", "Tidewell Income Fund 13"]), tmp_path)
+    assert {"rows", "group", "duplicate", "conflict"} <= set(page.text.splitlines())

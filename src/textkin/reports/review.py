@@ -57,9 +57,7 @@ def review_page(result: MatchResult | DedupeResult, path: Path) -> None:
             LEGEND,
             class_="faint",
         ),
-        figures(
-            {label: f"{count:,}" for label, count in (counts | {"conflicts": int(conflicts.sum())}).items()}
-        ),
+        _tiles(counts | {"conflicts": int(conflicts.sum())}),
         section(
             "Scores",
             f"Accepted pairs are in colour. Pairs left apart are grey, down to {_floor(threshold):g}.",
@@ -150,6 +148,10 @@ def _doubtful(comparison: Comparison, accepted: Hits, missed: Hits, threshold: f
     return section(
         "Doubtful cases", remark, table(["Score", "Decision", *_side_names(comparison), "Conflict"], rows)
     )
+
+
+def _tiles(counts: dict[str, int]) -> Html:
+    return figures({name.removesuffix("s") if n == 1 else name: f"{n:,}" for name, n in counts.items()})
 
 
 def _conflicts(comparison: Comparison, pairs: Hits) -> Html:
