@@ -6,6 +6,8 @@ import openpyxl
 import pytest
 
 import textkin
+from textkin.jobs import grouping
+from textkin.scale import tiles
 
 NUMBERS = [
     ("Harbor Income Fund 12", "Harbor Income Fund 13"),
@@ -75,6 +77,19 @@ def test_copies_are_not_compared_with_each_other():
 
     result = textkin.dedupe(["Acme Ltd"] * 50_000, method=Watched())
     assert ([len(group) for group in result.groups], sizes) == ([50_000], [1])
+
+
+def test_a_job_in_pieces_gives_up_early_on_holding_all_pairs(tmp_path, monkeypatch):
+    monkeypatch.setattr(tiles, "_MOST_HITS", 2000)
+    monkeypatch.setattr(grouping, "_LINKS", 8000)
+    monkeypatch.setattr(grouping, "_LINKS_PER_ITEM", 0)
+    fetched, fetch = [], tiles._fetched
+    monkeypatch.setattr(tiles, "_fetched", lambda *given: fetched.append(len(given[1])) or fetch(*given))
+    names = "".join(f"Acme Holdings International Ltd {n}\n" for n in range(1, 1001))
+    (tmp_path / "in.txt").write_text(names, encoding="utf-8")
+    textkin.Scale().dedupe(tmp_path / "in.txt", tmp_path / "out.csv", method="jaccard", threshold=0.6)
+    assert len({row["group"] for row in read_csv(tmp_path / "out.csv")}) == 1
+    assert sum(fetched) < 120_000  # 248,000 rows if each part of a tile is searched against them all
 
 
 @pytest.fixture(params=["in memory", "in pieces"])

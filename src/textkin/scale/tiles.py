@@ -135,6 +135,9 @@ class TiledComparison:
                 yield hits.where(hits.documents < hits.queries) if earlier_only else hits
                 return
             smaller = [(ours, tile[1]) for ours in np.array_split(tile[0], _SPLIT) if len(ours)]
+            if earlier_only:  # later documents would fill the tile with hits that are then dropped
+                smaller = [(ours, theirs[theirs <= ours.max()]) for ours, theirs in smaller]
+                smaller = [(ours, theirs) for ours, theirs in smaller if len(theirs)]
             for found in self._search(smaller, k, threshold, earlier_only):
                 yield from found
 
