@@ -1,4 +1,4 @@
-"""The compiled featuriser and tokeniser give what the plain ones give."""
+"""The compiled featuriser gives what the plain one gives."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from textkin.text import fast_features, fast_words, tokens
 from textkin.text.features import Featuriser
-from textkin.text.folding import fold_in_batches
 
 TRICKY = "abAB019 .,-/'+#(;)!=$&\n\t\0银行卡體。，☕éｉ́のไ\u2028\x85"
 texts = st.lists(
@@ -36,13 +35,6 @@ def test_counts_equal_the_plain_featurisers(featuriser, texts):
     assert fast.hashes.tolist() == plain.hashes.tolist()
     for part in ("starts", "columns", "values"):
         assert getattr(fast.rows, part).tolist() == getattr(plain.rows, part).tolist()
-
-
-@given(texts)
-def test_keys_equal_the_plain_tokenisers(texts):
-    assert fast_words.rewrite_words(fold_in_batches(texts), tokens._key_of_chunk) == list(
-        map(tokens.key_of, texts)
-    )
 
 
 def test_numbering_outgrows_its_first_table():

@@ -1,17 +1,25 @@
 """Handle the words of many texts as arrays, so that Python sees only the few that need it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from textkin.kernels.features import number_hashes
-from textkin.kernels.words import NEWLINE, cut_simple, find_words, join_words
+from textkin.kernels.words import NEWLINE, find_words, join_words
 from textkin.support.arrays import Array, Ints, first_places
 from textkin.support.sparse import starts_of
 from textkin.support.threads import in_parallel, spans
 
 _TEXTS_PER_CHUNK = 10_000
+
+
+def points_of(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def text_of(points: Array) -> str:
+    return str(points.data, "utf-32-le")
 
 
 class Strings(NamedTuple):
@@ -24,7 +32,7 @@ class Strings(NamedTuple):
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Strings":
         """A string for each line. An item may hold several lines."""
-        points = np.frombuffer("\n".join(["", *lines, ""]).encode("utf-32-le"), np.uint32)
+        points = points_of("\n".join(["", *lines, ""]))
         breaks = np.flatnonzero(points == NEWLINE)
         return cls(points, breaks[:-1] + 1, np.diff(breaks) - 1)
 
@@ -35,7 +43,7 @@ class Strings(NamedTuple):
             groups = group_starts[span[0] : span[1] + 1]
             out = np.empty((self.lengths[chosen[groups[0] : groups[-1]]] + 1).sum() + len(groups), np.uint32)
             filled = join_words(groups, chosen, *self, out)
-            return str(out[: filled - 1].data, "utf-32-le").split("\n")
+            return text_of(out[: filled - 1]).split("\n")
 
         lines: list[str] = []
         for chunk in in_parallel(join, spans(len(group_starts) - 1, _TEXTS_PER_CHUNK)):
@@ -83,17 +91,3 @@ def split_words(lines: Sequence[str]) -> Words:
     occurrences = numbered_hashes(hashes)[1]
     firsts = first_places(occurrences)
     return Words(Strings(points, starts[firsts], lengths[firsts]), occurrences, starts_of(counts))
-
-
-def rewrite_words(lines: Sequence[str], rewrite: Callable[[str], str]) -> list[str]:
-    """Each line as the keys of its words, joined by spaces. `rewrite` gives those that are not simple."""
-    words, occurrences, text_starts = split_words(lines)
-    pool = np.empty(words.lengths.sum(), np.uint32)
-    starts, lengths = np.empty_like(words.starts), np.empty_like(words.lengths)
-    cut_simple(*words, pool, starts, lengths)
-    odd = np.flatnonzero(lengths < 0)
-    new = Strings.of(list(map(rewrite, words.listed(odd))))
-    starts[odd], lengths[odd] = new.starts + len(pool), new.lengths
-    points = np.concatenate([pool, new.points])
-    points.flags.writeable = False  # as the other arrays of code points are, so that the kernel compiles once
-    return Strings(points, starts, lengths).joined(occurrences, text_starts)

@@ -8,11 +8,14 @@ from html.entities import html5
 from typing import Any
 
 # The semicolon is required, or `Food&region` would lose its `&reg`.
-_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
-_PIECE = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
+ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+_PIECE = re.compile(f"{ENTITY.pattern}|.", re.DOTALL)
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 _MAY_CHANGE = re.compile("[^\x00-\x7f\u4e00-\u9fff]+")
-_POWER = re.compile("[²³¹⁰⁴-⁹](?<=[0-9].)")  # 10² is not 102
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_POWER = re.compile(f"[{_SUPERSCRIPTS}](?<=[0-9].)")  # 10² is not 102
+# Besides marks, NFC joins only these to what comes before: Hangul's vowels and finals, and a Kirat Rai vowel.
+_COMPOSING_LETTER = re.compile("[\u1161-\u11c2\U00016d67]")
 _TEXTS_AT_ONCE, _LONG_BATCH = 16, 4000
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ´`｀", "'"),
@@ -69,11 +72,19 @@ def _unescape(entity: re.Match[str]) -> str:
 
 def _fold_form(text: str) -> str:
     if "&" in text:
-        text = _ENTITY.sub(_unescape, text)
+        text = ENTITY.sub(_unescape, text)
     if not text.isascii():
         composed = unicodedata.normalize("NFC", _POWER.sub(r"^\g<0>", text))
         text = unicodedata.normalize("NFC", _MAY_CHANGE.sub(lambda run: run[0].translate(_FOLDED), composed))
     return text.lower()
+
+
+def folded_alone(character: str) -> str | None:
+    """What a character folds to in any text without entities, or None if its neighbours have a say."""
+    first = unicodedata.normalize("NFKD", character)[0]
+    if unicodedata.category(first)[0] == "M" or _COMPOSING_LETTER.match(first) or character in _SUPERSCRIPTS:
+        return None
+    return " " if character < " " else _fold_form(character)
 
 
 @cache

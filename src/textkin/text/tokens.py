@@ -33,7 +33,7 @@ _THOUSANDS = re.compile(r"(?<![9.,])9{1,3}(?:,999)+(?!9|,9)")
 _FRACTION = re.compile(r"(?<![9/.])9{1,2}/9{1,2}(?![9/])")
 _LONG_NUMBER = re.compile(r"9+(?:-9+)+")
 _TEXTS_WORTH_COMPILING, _CHARACTERS_WORTH_COMPILING = 20_000, 500_000
-_CHARACTERS_AT_ONCE = 2_000_000  # the work arrays take some 20 bytes for each
+_CHARACTERS_AT_ONCE = 250_000  # small enough to stay in the processor's cache
 _DIGITS_OF_LONG_NUMBER = 9  # phone, part and book numbers; a date has at most eight
 _LETTERS_OF_WORD = 5  # beside a code, this many letters are a word and not part of the code
 
@@ -71,7 +71,7 @@ class _Shapes(dict[int, str]):
         return shape
 
 
-_SHAPES = _Shapes()
+SHAPES = _Shapes()
 
 
 def _marks_within(shape: str) -> Iterator[tuple[int, bool]]:
@@ -136,27 +136,20 @@ def _key_of_chunk(chunk: str) -> str:
     if chunk.isalnum() and (chunk.isascii() or _ONE_HAN_RUN(chunk)):
         return chunk
     getter_for = _key_getter if len(chunk) <= _LONGEST_REMEMBERED_SHAPE else _key_getter.__wrapped__
-    return "".join(getter_for(chunk.translate(_SHAPES))(chunk + " "))
+    return "".join(getter_for(chunk.translate(SHAPES))(chunk + " "))
 
 
 def keys_of(texts: Sequence[str]) -> list[str]:
     """Each text's key. A blank text, one with no letter, digit or symbol, has the empty key."""
-    # Most space-separated chunks repeat, so both paths cut each distinct chunk once.
-    key_of_chunk, characters = cache(_key_of_chunk), sum(map(len, texts))
+    characters = sum(map(len, texts))
     if len(texts) >= _TEXTS_WORTH_COMPILING or characters >= _CHARACTERS_WORTH_COMPILING:
-        from textkin.text.fast_words import rewrite_words
+        from textkin.text.fast_keys import compiled_keys
 
-        def keys_in(span: tuple[int, int]) -> list[str]:
-            return rewrite_words(fold_in_batches(texts[slice(*span)]), key_of_chunk)
-
-        at_once = (
-            len(texts)
-            if characters < 4 * _CHARACTERS_AT_ONCE
-            else len(texts) * _CHARACTERS_AT_ONCE // characters
-        )
-        return list(chain.from_iterable(in_parallel(keys_in, spans(len(texts), max(at_once, 1)))))
-    folded = fold_in_batches(texts)
-    lines = (line for batch in folded for line in batch.split("\n"))
+        at_once = max(len(texts) * _CHARACTERS_AT_ONCE // max(characters, 1), 1)
+        batches = [texts[first:last] for first, last in spans(len(texts), at_once)]
+        return list(chain.from_iterable(in_parallel(compiled_keys, batches)))
+    key_of_chunk = cache(_key_of_chunk)  # most space-separated chunks repeat
+    lines = (line for batch in fold_in_batches(texts) for line in batch.split("\n"))
     return [" ".join(filter(None, map(key_of_chunk, line.split()))) for line in lines]
 
 
@@ -189,7 +182,7 @@ def located_words(text: str) -> list[Token]:
     """`words_of` the text's key, each with its place in the original."""
     folded, places = fold_with_spans(text)
     words = []
-    for pieces in _token_pieces(folded.translate(_SHAPES)):
+    for pieces in _token_pieces(folded.translate(SHAPES)):
         token, start, end = "".join(folded[piece] for piece in pieces), pieces[0].start, pieces[-1].stop
         if not is_unspaced(token[0]):
             words.append(Token(token, places[start][0], places[end - 1][1]))

@@ -1,0 +1,66 @@
+"""The compiled tokeniser gives what the plain one gives."""
+
+import random
+import sys
+import unicodedata
+from itertools import product
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textkin.text import tokens
+from textkin.text.fast_keys import compiled_keys
+from textkin.text.folding import folded_alone
+
+SHAPES = "a1猫 -/.,'+#!=$"
+FORMS = [
+    *"aA1 &;\n\0`’體乾。，…™ß½²é́\u200bｉか\u3099가\u11a8Σไ𠀀\ud800\x85",
+    "&amp;",
+    "&#10;",
+    "乾隆",
+    "反覆",
+]
+
+
+@pytest.fixture
+def plain_keys(monkeypatch):
+    monkeypatch.setattr(tokens, "_TEXTS_WORTH_COMPILING", sys.maxsize)
+    return tokens.keys_of
+
+
+def test_every_short_shape_is_cut_alike(plain_keys):
+    texts = ["".join(shape) for length in range(5) for shape in product(SHAPES, repeat=length)]
+    assert compiled_keys(texts) == plain_keys(texts)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [[*SHAPES, "12", "ab", "abc", "abcd", "abcde", "++"], [*"1a-/.,'", "12", "123", ",123", "-1234"]],
+    ids=["codes", "numbers"],
+)
+def test_compounds_are_cut_alike(plain_keys, parts):
+    chance = random.Random(0)
+    texts = ["".join(chance.choices(parts, k=chance.randint(3, 9))) for _ in range(10_000)]
+    assert compiled_keys(texts) == plain_keys(texts)
+
+
+@given(st.lists(st.lists(st.sampled_from(FORMS)).map("".join) | st.text(max_size=12), max_size=12))
+def test_forms_are_folded_alike(texts):
+    assert compiled_keys(texts) == list(map(tokens.key_of, texts))
+
+
+def test_no_character_that_composes_with_another_is_folded_alone():
+    parts = (unicodedata.normalize("NFD", chr(point)) for point in range(0x20000))
+    composed = (each for each in parts if len(each) > 1 and len(unicodedata.normalize("NFC", each)) == 1)
+    seconds = {part for each in composed for part in each[1:]}
+    assert len(seconds) > 100
+    assert [part for part in seconds if folded_alone(part) is not None] == []
+
+
+def test_batches_keep_the_order_and_long_chinese_keeps_its_phrases(monkeypatch):
+    texts = ["", "乾隆乾燥" * 700, "Acme™ Ltd.", "", "x"] * 3
+    expected = list(map(tokens.key_of, texts))
+    monkeypatch.setattr(tokens, "_TEXTS_WORTH_COMPILING", 0)
+    monkeypatch.setattr(tokens, "_CHARACTERS_AT_ONCE", 2000)
+    assert tokens.keys_of(texts) == expected
