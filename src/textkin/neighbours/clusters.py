@@ -13,7 +13,7 @@ import faiss
 import numpy as np
 
 from textkin.neighbours.space import one_blas_thread
-from textkin.support.arrays import Floats, Ints
+from textkin.support.arrays import Array, Floats, Ints
 from textkin.support.progress import progress
 from textkin.support.threads import in_parallel, spans
 
@@ -135,6 +135,7 @@ class Clusters:
         shape = len(queries), depth
         estimates, places = np.empty(shape, np.float32), np.empty(shape, np.int64)
         # The Python wrapper takes no settings, and the index's own nprobe is shared between threads.
-        arrays = map(faiss.swig_ptr, (nearest, products, estimates, places))
-        index.search_preassigned_c(len(queries), faiss.swig_ptr(queries), depth, *arrays, False, settings)  # type: ignore[attr-defined]
+        arrays: list[Array] = [nearest, products, estimates, places]
+        query, *pointers = map(faiss.swig_ptr, [queries, *arrays])
+        index.search_preassigned_c(len(queries), query, depth, *pointers, False, settings)  # type: ignore[attr-defined]
         return places

@@ -52,8 +52,8 @@ class DenseSpace(Space):
         if len(queries) >= _PAIRS_WORTH_COMPILING and not self.metric.is_distance:
             from textkin.kernels.dense_pairs import dot_rows
 
-            pairs = (np.ascontiguousarray(side, np.int64) for side in (queries, documents))
-            dot_rows(self.as_queries, self.as_documents, *pairs, raw)
+            queries, documents = (np.ascontiguousarray(side, np.int64) for side in (queries, documents))
+            dot_rows(self.as_queries, self.as_documents, queries, documents, raw)
             return np.clip(raw, -1, 1)
         for first, last in spans(len(queries), 2048):
             a, b = self.as_queries[queries[first:last]], self.as_documents[documents[first:last]]

@@ -116,7 +116,7 @@ class Hybrid(Blend[HybridSettings]):
             """A score is at most the largest of meaning, spelling and what coverage is worth."""
             covering_suffices = coverage and threshold <= _coverage_worth(coverage.lengths).max(initial=0)
             return [
-                float(_cosine_for(threshold, np.ptp(chinese))),
+                float(_cosine_for(threshold, float(np.ptp(chinese)))),
                 SMALLEST_SCORE if covering_suffices else threshold,
             ]
 
@@ -186,7 +186,7 @@ def blend(closeness: Floats, chinese_gaps: Floats, lexical: float) -> Floats:
     return blended
 
 
-def _cosine_for(meaning: float, chinese_gaps: Floats) -> Floats:
+def _cosine_for(meaning: float, chinese_gaps: Floats | float) -> Floats:
     """The cosine that gives this `meaning`."""
     return np.asarray(1 - (1 - meaning) ** (1 / (1 + _LIFT * np.square(chinese_gaps))))
 
@@ -209,7 +209,7 @@ def _agreement(texts: Texts, queries: Ints, documents: Ints) -> Floats:
         ],
         bool,
     )
-    return np.power(1 - _CONTRADICTION_COST, contradictions)
+    return np.asarray(np.power(1 - _CONTRADICTION_COST, contradictions))
 
 
 def chinese_shares(keys: Sequence[str]) -> Floats:
