@@ -66,7 +66,8 @@ class DotSpace(Space):
 
     def __init__(self, as_queries: SparseRows, as_documents: SparseRows) -> None:
         self.own = as_queries.row_sums(as_queries.values * as_documents.values)
-        shares = as_queries.values / as_queries.per_entry(np.where(self.own > 0, self.own, 1))
+        shares = as_queries.per_entry(np.where(self.own > 0, self.own, 1))
+        np.divide(as_queries.values, shares, out=shares)
         self.as_queries, self.as_documents = as_queries.with_values(shares), as_documents
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:

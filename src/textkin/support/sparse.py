@@ -8,10 +8,11 @@ from typing import TypeVar
 import numpy as np
 
 from textkin.support.arrays import Floats, Ints
-from textkin.support.threads import in_parallel
+from textkin.support.threads import in_parallel, spans
 
 Output = TypeVar("Output")
 _ENTRIES_PER_PIECE = 200_000
+_ROWS_SUMMED_AT_ONCE = 4096
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -53,8 +54,12 @@ class SparseRows:
     def row_sums(self, values: Floats) -> Floats:
         """Add up one value per entry, row by row."""
         sums = np.zeros(len(self))
-        filled = self.lengths > 0
-        sums[filled] = np.add.reduceat(values, self.starts[:-1][filled], dtype=np.float64)
+        filled = np.flatnonzero(self.lengths)
+        # NumPy makes a float64 copy of what it sums, so it gets a few rows at a time.
+        for first, last in spans(len(filled), _ROWS_SUMMED_AT_ONCE):
+            rows = filled[first:last]
+            start, stop = self.starts[rows[0]], self.starts[rows[-1] + 1]
+            sums[rows] = np.add.reduceat(values[start:stop], self.starts[rows] - start, dtype=np.float64)
         return sums
 
     def per_entry(self, row_values: Floats) -> Floats:
