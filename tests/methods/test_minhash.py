@@ -78,3 +78,10 @@ def test_a_crowd_of_near_copies_is_one_group(always_hashing, monkeypatch):
     notice = near_copies(1, 1)[0]
     result = textkin.dedupe([f"{notice} copy{number}" for number in range(200)], method="minhash")
     assert [len(group) for group in result.groups] == [200]
+
+
+def test_no_permutations_means_an_exact_search(always_hashing, caplog):
+    with caplog.at_level(logging.INFO, "textkin"):
+        result = textkin.dedupe(near_copies(50, 6, 56), method="minhash:permutations=0", threshold=0.8)
+    assert len(result.groups) == 50
+    assert "approximate" not in caplog.text

@@ -1,8 +1,11 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import textkin
+from textkin.text import conflicts
 from textkin.text.conflicts import Signature, signatures_of
 from textkin.text.negation import is_negated
 from textkin.text.numbers import numbers_in
@@ -137,3 +140,15 @@ LONG_TEXT_WORDS = "two twenty one hundred and million ii 5 1.5 12 - no not or on
 @given(st.lists(st.sampled_from(LONG_TEXT_WORDS.split()), min_size=20, max_size=40).map(" ".join))
 def test_sifting_a_long_text_keeps_its_signature(key):
     assert signatures_of([key]) == [(numbers_in(key), is_negated(key))]
+
+
+def test_many_long_keys_get_the_signatures_of_the_whole_keys(monkeypatch):
+    words = "a cup of of of not only or no doubt one two hundred and million 5 12 1.5 -3 - $ iv b2"
+    words, chance = words.split(), random.Random(0)
+    keys = [" ".join(chance.choices(words, k=chance.randint(0, 30))) for _ in range(1500)] + ["不是 5"]
+    pairs = [(keys, keys[::-1])]
+    expected = conflicts.conflicts_between(pairs)
+    for name, value in (("_LONG_KEY", 1), ("_CHARACTERS_WORTH_COMPILING", 1), ("_CHARACTERS_AT_ONCE", 9000)):
+        monkeypatch.setattr(conflicts, name, value)
+    assert conflicts.signatures_of(keys) == [(numbers_in(key), is_negated(key)) for key in keys]
+    assert conflicts.conflicts_between(pairs) == expected

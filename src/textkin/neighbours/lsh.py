@@ -19,12 +19,15 @@ from textkin.support.notices import note
 from textkin.support.progress import progress
 from textkin.support.sparse import ranges, starts_of
 from textkin.support.threads import in_parallel, spans
+from textkin.text.fast_words import points_of
 from textkin.text.tokens import UNSPACED_EDGES
 
 #: The least chance that a pair exactly at the threshold becomes a candidate.
 RECALL = 0.995
-_EDGES = np.array(UNSPACED_EDGES, np.uint32)
-_CHARACTERS_AT_ONCE = 500_000
+# From `python -m benchmarks.minhash`.
+_MEASURED = "on a benchmark of 200,000 documents at 0.8 it was 99.97%"
+_UNSPACED = np.repeat(np.arange(len(UNSPACED_EDGES) + 1) % 2 == 1, np.diff([0, *UNSPACED_EDGES, 0x110000]))
+_CHARACTERS_AT_ONCE = 250_000
 _MOST_CANDIDATES = 8 * MOST_HITS_AT_ONCE
 
 
@@ -35,6 +38,20 @@ def bands_for(threshold: float, permutations: int) -> tuple[int, int] | None:
             chance = threshold**rows
             return (1 if chance >= RECALL else math.ceil(math.log1p(-RECALL) / math.log1p(-chance))), rows
     return None
+
+
+def _searcher(hashes: Array) -> Callable[[Array], Ints]:
+    """`searchsorted` that starts from the top bits, where a whole binary search would miss the cache."""
+    bits = max(len(hashes).bit_length() - 4, 1)
+    tops = np.arange(2**bits, dtype=np.uint64) << np.uint64(64 - bits)
+    directory = np.append(np.searchsorted(hashes, tops), len(hashes))
+
+    def first_at_least(wanted: Array) -> Ints:
+        places = np.empty(wanted.size, np.int64)
+        kernels.first_at_least(hashes, directory, 64 - bits, wanted.ravel(), places)
+        return places
+
+    return first_at_least
 
 
 class ShingleSpace(Space):
@@ -51,19 +68,14 @@ class ShingleSpace(Space):
 
     def _points(self, texts: Ints) -> tuple[Array, Ints, Array, int]:
         joined = " ".join([*map(self.keys.__getitem__, texts.tolist()), ""])
-        return (
-            np.frombuffer(joined.encode("utf-32-le"), np.uint32),
-            starts_of(self.lengths[texts]),
-            _EDGES,
-            self.n,
-        )
+        return points_of(joined), starts_of(self.lengths[texts]), _UNSPACED, self.n
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         out = np.empty(len(queries))
 
         def score(first: int, last: int) -> None:
             texts, places = np.unique([queries[first:last], documents[first:last]], return_inverse=True)
-            if self.lengths[texts].sum() > 16 * _CHARACTERS_AT_ONCE and last - first > 1:
+            if self.lengths[texts].sum() > 32 * _CHARACTERS_AT_ONCE and last - first > 1:
                 score(first, (first + last) // 2)
                 score((first + last) // 2, last)
             else:
@@ -79,8 +91,10 @@ class ShingleSpace(Space):
         if (bands, rows) in self._band_keys:
             return self._band_keys[bands, rows]
         note(
-            f"MinHash compares only texts that agree on one of {bands} bands of {rows} values. It misses a "
-            f"pair at the threshold with a chance of at most {1 - RECALL:.1%}, and a closer pair less often."
+            f"The search is approximate: MinHash compares only texts that agree on one of {bands} bands of "
+            f"{rows} values, chosen to find {RECALL:.1%} of the pairs at the threshold. Its recall on these "
+            f"rows is not measured; {_MEASURED}. Scores are exact. "
+            "To miss nothing, use the method minhash:permutations=0."
         )
         factors, offsets = np.random.default_rng(0).integers(2**32, size=(2, bands * rows), dtype=np.uint32)
         keys, ends = np.empty((len(self.keys), bands), np.uint64), np.cumsum(self.lengths)
@@ -103,16 +117,16 @@ class ShingleSpace(Space):
         place_bits = np.uint64(2 ** len(documents).bit_length() - 1)
         places = np.arange(len(documents), dtype=np.uint64)
         buckets = np.sort((keys[documents] & ~place_bits) | places[:, None], axis=None)
+        first_at_least = _searcher(buckets)
 
         def find(queries: Ints, k: int | None, before: Ints | None) -> Hits:
             wanted = keys[queries] & ~place_bits
             limits = np.uint64(len(documents)) if before is None else before.astype(np.uint64)[:, None]
-            order = np.argsort(wanted, axis=None)  # searching in order misses the cache far less
-            firsts = np.searchsorted(buckets, wanted.ravel()[order])
-            sizes = np.searchsorted(buckets, (wanted | limits).ravel()[order]) - firsts
+            firsts = first_at_least(wanted)
+            sizes = first_at_least(wanted | limits) - firsts
             if sizes.sum() > _MOST_CANDIDATES and len(queries) > 1:
                 raise Crowded
-            asking = np.repeat(order // wanted.shape[1], sizes)
+            asking = np.repeat(np.arange(wanted.size) // wanted.shape[1], sizes)
             found = (buckets[ranges(firsts, sizes)] & place_bits).astype(np.int64)
             asking, found = np.divmod(np.unique(asking * len(documents) + found), len(documents))
             return Hits(asking, found, rounded(self.raw(queries[asking], documents[found])))

@@ -4,10 +4,13 @@ Each key gets a signature, and two texts conflict where their signatures differ.
 is the same as blocking on the signature, and stays exact.
 """
 
-from collections.abc import Sequence
-from itertools import filterfalse
+from collections.abc import Iterable, Sequence
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
+import numpy as np
+
+from textkin.support.threads import in_parallel, spans
 from textkin.text.negation import ENGLISH_NEGATIONS, is_negated
 from textkin.text.numbers import NUMBER_WORDS, numbers_in
 
@@ -19,6 +22,7 @@ class Signature(NamedTuple):
 
 _TELLING_WORDS = ENGLISH_NEGATIONS | NUMBER_WORDS
 _WORDS_WORTH_SIFTING = 20
+_LONG_KEY, _CHARACTERS_WORTH_COMPILING, _CHARACTERS_AT_ONCE = 200, 2_000_000, 4_000_000
 
 
 class KnownSignatures(dict[str, Signature]):
@@ -43,8 +47,34 @@ def _essence(key: str) -> str:
     return " ".join([words[at] for at in sorted(with_neighbours)])
 
 
+def _essences(keys: Sequence[str]) -> list[str]:
+    """The telling words and their neighbours for many English keys, judging each distinct word once."""
+    from textkin.text.fast_words import split_words
+
+    distinct, occurrences, starts = split_words(keys)
+    words = distinct.listed(np.arange(len(distinct.starts)))
+    is_telling = np.array([word in _TELLING_WORDS or not word.isalpha() for word in words])
+    telling = np.flatnonzero(is_telling[occurrences])
+    owners = np.searchsorted(starts, telling, "right") - 1
+    before, after = np.maximum(telling - 1, starts[owners]), np.minimum(telling + 1, starts[owners + 1] - 1)
+    kept = np.zeros(len(occurrences), bool)
+    kept[before] = kept[telling] = kept[after] = True
+    places = np.flatnonzero(kept)
+    return distinct.joined(occurrences[places], np.searchsorted(places, starts))
+
+
+def _shortened(keys: Iterable[str]) -> dict[str, str]:
+    """The essences of the long English keys, if there are enough of those to be worth the kernels."""
+    long = list({key: None for key in keys if len(key) >= _LONG_KEY and key.isascii()})
+    if (characters := sum(map(len, long))) < _CHARACTERS_WORTH_COMPILING:
+        return {}
+    at_once = max(len(long) * _CHARACTERS_AT_ONCE // characters, 1)
+    batches = [long[first:last] for first, last in spans(len(long), at_once)]
+    return dict(zip(long, chain.from_iterable(in_parallel(_essences, batches)), strict=True))
+
+
 def signatures_of(keys: Sequence[str]) -> list[Signature]:
-    return list(map(KnownSignatures().__getitem__, keys))
+    return list(map(KnownSignatures().__getitem__, map(_shortened(keys).get, keys, keys)))
 
 
 _LABELS = ("", "number", "negation", "number,negation")
@@ -57,9 +87,10 @@ def conflicts_between(
     signatures = KnownSignatures() if known is None else known
     codes = [0] * len(columns[0][0])
     for left, right in columns:
+        short = _shortened(chain(left, right)).get
         for pair, (a, b) in enumerate(zip(left, right, strict=True)):
-            if a != b and a and b:
-                first, second = signatures[a], signatures[b]
+            if a and b and short(a, a) != short(b, b):
+                first, second = signatures[short(a, a)], signatures[short(b, b)]
                 if first != second:
                     codes[pair] |= (first.numbers != second.numbers) | (first.negated != second.negated) << 1
     return [_LABELS[code] for code in codes]

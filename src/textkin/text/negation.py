@@ -30,4 +30,6 @@ def is_negated(key: str) -> bool:
 
 
 def _in_chinese(key: str) -> bool:
-    return bool(_CHINESE_NEGATION.search(key) and _CHINESE_NEGATION.search(_CHINESE_IDIOMS.sub("·", key)))
+    # No idiom spans a space, so a long text is read only as far as its first true negation.
+    tokens = () if key.isascii() else filter(_CHINESE_NEGATION.search, key.split())
+    return any(_CHINESE_NEGATION.search(_CHINESE_IDIOMS.sub("·", token)) for token in tokens)

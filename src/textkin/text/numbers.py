@@ -19,6 +19,7 @@ _CHINESE_PLACES = {
 _NUMERAL = "[" + "".join([*_CHINESE_DIGITS, *_CHINESE_PLACES]) + "]"
 _FIGURE = r"\d+(?:\.\d+)?"
 _CHINESE_NUMBER = re.compile(
+    rf"(?=[\d{_NUMERAL[1:-1]}])"  # this only rules most places out sooner
     rf"(?:{_FIGURE} ?(?=[百千万亿])|{_NUMERAL})(?:{_NUMERAL}|(?<=[百千万亿]) {_FIGURE} (?=[百千万]))*"
     rf"(?:点[零〇一二三四五六七八九]+[万亿]?(?![十刻分]))?"
 )

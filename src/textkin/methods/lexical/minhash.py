@@ -19,12 +19,12 @@ _CHARACTERS_WORTH_HASHING = 200_000
 @dataclass(frozen=True)
 class MinHashSettings(Settings):
     n: int = 3
-    #: The most MinHash values for each text. More of them prune better at a low threshold.
+    #: The most MinHash values for each text. More of them prune better at a low threshold; 0 is exact.
     permutations: int = 128
 
     def __post_init__(self) -> None:
         self.check_range("n", 1, 100)
-        self.check_range("permutations", 1, 4096)
+        self.check_range("permutations", 0, 4096)
 
 
 class MinHash(LexicalMethod[MinHashSettings]):
