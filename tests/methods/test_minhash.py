@@ -80,8 +80,15 @@ def test_a_crowd_of_near_copies_is_one_group(always_hashing, monkeypatch):
     assert [len(group) for group in result.groups] == [200]
 
 
-def test_no_permutations_means_an_exact_search(always_hashing, caplog):
+def test_an_exact_job_does_not_hash(always_hashing, caplog):
     with caplog.at_level(logging.INFO, "textkin"):
-        result = textkin.dedupe(near_copies(50, 6, 56), method="minhash:permutations=0", threshold=0.8)
+        result = textkin.dedupe(near_copies(50, 6, 56), method="minhash", threshold=0.8, exact=True)
     assert len(result.groups) == 50
     assert "approximate" not in caplog.text
+
+
+@pytest.mark.parametrize(("length", "is_told"), [(4, True), (12, False)])
+def test_texts_too_short_for_shingles_are_pointed_to_tfidf(caplog, length, is_told):
+    with caplog.at_level(logging.INFO, "textkin"):
+        textkin.dedupe(near_copies(30, 1, length), method="minhash")
+    assert ("use tfidf" in caplog.text) == is_told

@@ -162,10 +162,10 @@ def dedupe(
     """Group the rows, so that every member reaches the threshold against its group's representative.
 
     With `keep_unique` only the representatives are returned. `exact` forbids the approximate search that a
-    large job with dense vectors otherwise gets.
+    large job with dense vectors or minhash otherwise gets.
     """
     with running("dedupe", options) as reading:
-        chosen = method_for("dedupe", method, options)
+        chosen = method_for("dedupe", method, options, exact)
         by_default = threshold is None
         threshold = link_threshold(threshold, chosen, chosen.thresholds.dedupe)
         side = Side.of(as_table(table, reading, "table"), on, id, block_on)

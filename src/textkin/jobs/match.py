@@ -145,11 +145,11 @@ def match(
 ) -> MatchResult:
     """Find the best `k` right rows for each left row. Each `right_` option defaults to its left twin.
 
-    `exact` forbids the approximate search that a large job with dense vectors otherwise gets.
+    `exact` forbids the approximate search that a large job with dense vectors or minhash otherwise gets.
     """
     k = checked_k(k, one_to_one)
     with running("match", options) as reading:
-        chosen = method_for("match", method, options)
+        chosen = method_for("match", method, options, exact)
         threshold = match_threshold(threshold, chosen, one_to_one)
         left_side = Side.of(as_table(left, reading, "left"), on, id, block_on)
         right_table = as_table(right, replace(reading, sheet=right_sheet or reading.sheet), "right")

@@ -33,9 +33,10 @@ class Options(TextOptions, total=False):
     quotes: bool | None
 
 
-def method_for(job: str, spec: MethodSpec | None, options: TextOptions) -> Method[Any]:
+def method_for(job: str, spec: MethodSpec | None, options: TextOptions, exact: bool = False) -> Method[Any]:
     chosen = DEFAULTS[job] if spec is None else spec
-    return load(chosen, synonyms=options.get("synonyms"), stopwords=options.get("stopwords"))
+    method = load(chosen, synonyms=options.get("synonyms"), stopwords=options.get("stopwords"))
+    return method._exactly() if exact else method
 
 
 @contextmanager

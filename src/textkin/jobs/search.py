@@ -86,7 +86,7 @@ def search(
     k, shortlist = checked_count(k, "k"), checked_count(shortlist, "shortlist")
     threshold = max(checked_threshold(threshold, 0.0), SMALLEST_SCORE)
     with running("search", options) as reading:
-        first = method_for("search", method, options)
+        first = method_for("search", method, options, exact)
         first._check_columns()
         second = None if rerank is None else method_for("search", rerank, options)
         query_ids, query_texts = read_queries(query, queries)

@@ -59,7 +59,7 @@ def _token_end(shapes: Array, start: int) -> int:
     """Where the token that starts here ends, or `start` if none does. Runs are the caller's."""
     before, shape, at = shapes[start - 1], shapes[start], start
     if shape == _BANG:
-        return start + 2 * (shapes[start + 1] == _EQUALS)
+        return start + 2 if shapes[start + 1] == _EQUALS else start
     if shape in (_SYMBOL, _EQUALS, _PLUS):
         return start + 1
     if shape == _DASH:

@@ -147,6 +147,10 @@ class Method(ABC, Generic[SettingsType]):
         """The method for one of a job's `count` text columns."""
         return self
 
+    def _exactly(self) -> "Method[Any]":
+        """The method for a job that may miss no pair."""
+        return self
+
     def _over_columns(self, space: Space) -> Space:
         """A last step on the weighted score of several columns."""
         return space

@@ -15,7 +15,7 @@ from textkin.kernels import minhash as kernels
 from textkin.neighbours.hits import Hits, rounded
 from textkin.neighbours.space import MOST_HITS_AT_ONCE, Crowded, Finder, Space
 from textkin.support.arrays import Array, Floats, Ints
-from textkin.support.notices import note
+from textkin.support.notices import counted, note
 from textkin.support.progress import progress
 from textkin.support.sparse import ranges, starts_of
 from textkin.support.threads import in_parallel, spans
@@ -27,7 +27,7 @@ RECALL = 0.995
 # From `python -m benchmarks.minhash`.
 _MEASURED = "on a benchmark of 200,000 documents at 0.8 it was 99.97%"
 _UNSPACED = np.repeat(np.arange(len(UNSPACED_EDGES) + 1) % 2 == 1, np.diff([0, *UNSPACED_EDGES, 0x110000]))
-_CHARACTERS_AT_ONCE = 250_000
+_CHARACTERS_AT_ONCE = 1_000_000
 _MOST_CANDIDATES = 8 * MOST_HITS_AT_ONCE
 
 
@@ -75,7 +75,7 @@ class ShingleSpace(Space):
 
         def score(first: int, last: int) -> None:
             texts, places = np.unique([queries[first:last], documents[first:last]], return_inverse=True)
-            if self.lengths[texts].sum() > 32 * _CHARACTERS_AT_ONCE and last - first > 1:
+            if self.lengths[texts].sum() > 8 * _CHARACTERS_AT_ONCE and last - first > 1:
                 score(first, (first + last) // 2)
                 score((first + last) // 2, last)
             else:
@@ -91,10 +91,10 @@ class ShingleSpace(Space):
         if (bands, rows) in self._band_keys:
             return self._band_keys[bands, rows]
         note(
-            f"The search is approximate: MinHash compares only texts that agree on one of {bands} bands of "
-            f"{rows} values, chosen to find {RECALL:.1%} of the pairs at the threshold. Its recall on these "
-            f"rows is not measured; {_MEASURED}. Scores are exact. "
-            "To miss nothing, use the method minhash:permutations=0."
+            f"The search is approximate: MinHash uses {counted(bands, 'band')} of {rows} values, chosen to "
+            f"find {RECALL:.1%} of the pairs at the threshold. Its recall on these rows is not measured; "
+            f"{_MEASURED}. Scores are exact. "
+            "To miss nothing, use --exact (in Python: exact=True)."
         )
         factors, offsets = np.random.default_rng(0).integers(2**32, size=(2, bands * rows), dtype=np.uint32)
         keys, ends = np.empty((len(self.keys), bands), np.uint64), np.cumsum(self.lengths)

@@ -65,8 +65,8 @@ class ScaleResult:
 class Scale:
     """Runs `score`, `match` and `dedupe` on files too large for memory. See docs/scale.md.
 
-    Each takes its namesake's options, and writes the same table to `output`. The searches are
-    exact with or without `exact`.
+    Each takes its namesake's options, and writes the same table to `output`. Dense vectors are
+    searched exactly with or without `exact`.
     """
 
     #: The most memory for this process or, on a cluster, for each task.
@@ -130,7 +130,7 @@ class Scale:
         """Find the best `k` right rows for each left row."""
         k = checked_k(k, one_to_one)
         own = on, right_on, id, right_id, block_on, right_block_on, threshold, k, one_to_one, strict, explain
-        with self._running("match", [left, right], output, method, options, own) as run:
+        with self._running("match", [left, right], output, method, options, own, exact) as run:
             threshold = match_threshold(threshold, run.method, one_to_one)
             stores = run.stored(left, "left"), run.stored(right, "right")
             ours, sample = Side.of(stores[0].sample(), on, id, block_on, is_sample=True), stores[1].sample()
@@ -175,7 +175,7 @@ class Scale:
     ) -> ScaleResult:
         """Group the rows that say the same thing."""
         own = on, id, block_on, threshold, keep_unique, strict, explain
-        with self._running("dedupe", [table], output, method, options, own) as run:
+        with self._running("dedupe", [table], output, method, options, own, exact) as run:
             cut = link_threshold(threshold, run.method, run.method.thresholds.dedupe)
             store = run.stored(table, "left")
             side = Side.of(store.sample(), on, id, block_on, is_sample=True)
@@ -203,6 +203,7 @@ class Scale:
         spec: MethodSpec | None,
         options: Options,
         arguments: tuple[object, ...],
+        exact: bool = False,
     ) -> "Iterator[_Run]":
         budget = Budget(parse_memory(self.memory), is_local=self.cluster is None)
         budget.for_tasks()
@@ -212,7 +213,7 @@ class Scale:
         check_output(path, map(Path, sources), self.overwrite_input)
         work = _work_path(self.work, path, sources)
         with running(job, options) as reading, connected(self.cluster) as cluster:
-            method = method_for(job, spec, options)
+            method = method_for(job, spec, options, exact)
             featurisers_of(method)
             stamps = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
             settings = digest(job, reading, arguments, self.escape)

@@ -33,7 +33,7 @@ _THOUSANDS = re.compile(r"(?<![9.,])9{1,3}(?:,999)+(?!9|,9)")
 _FRACTION = re.compile(r"(?<![9/.])9{1,2}/9{1,2}(?![9/])")
 _LONG_NUMBER = re.compile(r"9+(?:-9+)+")
 _TEXTS_WORTH_COMPILING, _CHARACTERS_WORTH_COMPILING = 20_000, 500_000
-_CHARACTERS_AT_ONCE = 250_000  # small enough to stay in the processor's cache
+_CHARACTERS_AT_ONCE = 1_000_000  # the work arrays take some 20 bytes for each
 _DIGITS_OF_LONG_NUMBER = 9  # phone, part and book numbers; a date has at most eight
 _LETTERS_OF_WORD = 5  # beside a code, this many letters are a word and not part of the code
 

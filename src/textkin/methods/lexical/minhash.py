@@ -2,7 +2,8 @@
 Chinese characters. MinHash only proposes which pairs to score, so nothing under the threshold is returned.
 """
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 
 from textkin.methods.base import Thresholds
 from textkin.methods.lexical.bags import LexicalMethod
@@ -10,10 +11,12 @@ from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
 from textkin.neighbours.space import Space
 from textkin.neighbours.sparse import JaccardSpace
+from textkin.support.notices import note
 from textkin.text.features import Featuriser
 
 # Below this many characters the exact join costs next to nothing.
 _CHARACTERS_WORTH_HASHING = 200_000
+_TEXTS_TO_JUDGE = 50
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,26 @@ class MinHash(LexicalMethod[MinHashSettings]):
     def _featuriser(self) -> Featuriser:
         return Featuriser("shingle", self.settings.n)
 
+    def _exactly(self) -> "MinHash":
+        method = copy.copy(self)
+        method.settings = replace(self.settings, permutations=0)
+        return method
+
+    def _note_if_short(self, keys: list[str]) -> None:
+        sample = keys[:: max(len(keys) // _TEXTS_TO_JUDGE, 1)]
+        starts = [key[: 100 * self.settings.n] for key in sample]
+        short = sum(len(self._featuriser.units(start)) <= self.settings.n for start in starts)
+        if len(sample) >= _TEXTS_TO_JUDGE and 2 * short > len(sample):
+            note(
+                "Most of these texts are so short that one changed word can leave them no shingle in common. "
+                "minhash is for documents: for names and titles, use tfidf."
+            )
+
     def _space(self, texts: Texts) -> Space:
         def exact() -> Space:
             return JaccardSpace(texts.counts(self._featuriser).rows)
 
+        self._note_if_short(texts.keys)
         if sum(map(len, texts.keys)) < _CHARACTERS_WORTH_HASHING:
             return exact()
         from textkin.neighbours.lsh import ShingleSpace
