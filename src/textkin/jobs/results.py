@@ -1,8 +1,9 @@
 """What every job returns: typed rows that are also a table."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
@@ -46,6 +47,12 @@ class Result(Sequence[Row]):
         if isinstance(place, slice):
             return [self[at] for at in range(len(self))[place]]
         return self._row_type(**{name: values[place] for name, values in self._fields.items()})
+
+    def __iter__(self) -> Iterator[Row]:
+        names = list(signature(self._row_type).parameters)[: len(self._fields)]
+        if set(names) != set(self._fields):
+            return super().__iter__()
+        return map(self._row_type, *(self._fields[name] for name in names))  # far quicker than by name
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
