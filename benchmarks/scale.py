@@ -6,9 +6,7 @@ python -m benchmarks.scale workers names 300000 2GB
 
 import filecmp
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +14,7 @@ from pathlib import Path
 
 import textkin
 from benchmarks import planted
+from benchmarks.timing import TEXTKIN, process
 
 THRESHOLD = 0.8
 METHODS = {"names": "tfidf", "documents": "minhash"}
@@ -23,27 +22,15 @@ METHODS = {"names": "tfidf", "documents": "minhash"}
 ROUNDS = ((1, 2), (2, 1), (1, 2))
 
 
-def generated(kind: str, count: int, folder: Path) -> Path:
-    """Made by another process, since a child's peak memory counts from its parent's."""
-    path = folder / f"{kind}.jsonl"
-    subprocess.run([sys.executable, "-m", "benchmarks.planted", kind, str(count), path], check=True)
-    return path
-
-
 def memory(kind: str, count: int, limits: list[str], folder: Path) -> None:
     kind, _, method = kind.partition(":")
-    table, method = generated(kind, count, folder), method or METHODS[kind]
+    table, method = planted.file_of(kind, count, folder), method or METHODS[kind]
     for at, limit in enumerate(limits):
         output = folder / f"{at}.jsonl"
-        command = ["-m", "textkin", "dedupe", table, "-m", method, "-t", THRESHOLD, "-o", output]
-        command += ["--threads", 1, *([] if limit == "none" else ["--memory", limit])]
-        with subprocess.Popen([sys.executable, *map(str, command)], stderr=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"The job failed with --memory {limit}.")
+        command = [*TEXTKIN, "dedupe", table, "-m", method, "-t", THRESHOLD, "-o", output, "--threads", 1]
+        cost = process([*command, *([] if limit == "none" else ["--memory", limit])])
         print(
-            f"{count:,} {kind}, {method}, --memory {limit}: peak {usage.ru_maxrss * 1024 / 1e6:.0f} MB, "
-            f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
+            f"{count:,} {kind}, {method}, --memory {limit}: {cost}, "
             f"same output: {filecmp.cmp(folder / '0.jsonl', output, shallow=False)}",
             flush=True,
         )
@@ -56,7 +43,7 @@ def memory(kind: str, count: int, limits: list[str], folder: Path) -> None:
 def workers(kind: str, count: int, limit: str, folder: Path) -> None:
     from distributed import Client, LocalCluster
 
-    lines = generated(kind, count, folder).read_text(encoding="utf-8").splitlines(keepends=True)
+    lines = planted.file_of(kind, count, folder).read_text(encoding="utf-8").splitlines(keepends=True)
     (parts := folder / "parts").mkdir()
     for at in range(8):
         part = lines[at * count // 8 : (at + 1) * count // 8]
