@@ -73,9 +73,9 @@ class TiledComparison:
                 advance(1)
 
     def _parts(self, items: Items, chosen: Ints, costs: Ints, room: int) -> list[Ints]:
-        """A cluster gets enough parts to keep every worker busy."""
+        """Several workers get enough parts to keep each busy."""
         order = np.argsort(items.blocks[chosen], kind="stable")
-        if self.runner.cluster and len(chosen) > _ROWS_WORTH_SHARING:
+        if self.runner.slots > 1 and len(chosen) > _ROWS_WORTH_SHARING:
             room = min(room, int(costs.sum()) // math.ceil(math.sqrt(2 * self.runner.slots)) + 1)
         return [chosen[order[part]] for part in parts_of(costs[order], room)]
 
