@@ -1,6 +1,6 @@
 """Time and peak memory of each job on ten times the rows, as whole processes. Run it on an idle machine.
 
-python -m benchmarks.growth [JOB...] [--rows N]    the smaller size, default 100000
+python -m benchmarks.growth [JOB...] [--rows N] [--memory SIZE]    N is the smaller size, default 100000
 
 The exponent e is such that the cost grows as rows ** e between the two sizes.
 """
@@ -71,9 +71,9 @@ def index(rows: int, folder: Path) -> list[object]:
 JOBS = {job.__name__: job for job in (score, match, dedupe, minhash, search, embed, index)}
 
 
-def measure(job: Callable[[int, Path], list[object]], rows: int, folder: Path) -> None:
-    process([*TEXTKIN, *job(min(rows, WARMING_ROWS), folder)])  # compiles the kernels
-    small, large = (process([*TEXTKIN, *job(size, folder)]) for size in (rows, 10 * rows))
+def measure(job: Callable[[int, Path], list[object]], rows: int, folder: Path, more: list[str]) -> None:
+    process([*TEXTKIN, *job(min(rows, WARMING_ROWS), folder), *more])  # compiles the kernels
+    small, large = (process([*TEXTKIN, *job(size, folder), *more]) for size in (rows, 10 * rows))
 
     def cells(cost: Callable[[Cost], float], form: str) -> str:
         exponent = math.log10(cost(large) / cost(small))
@@ -83,15 +83,16 @@ def measure(job: Callable[[int, Path], list[object]], rows: int, folder: Path) -
     print(f"| {job.__name__} | {time} | {memory} |", flush=True)
 
 
-def main(jobs: list[str], rows: int) -> None:
+def main(jobs: list[str], rows: int, memory: str | None) -> None:
     print(f"| Job | {rows:,} | {10 * rows:,} | Exponent | {rows:,} | {10 * rows:,} | Exponent |")
     with tempfile.TemporaryDirectory() as folder:
         for name in jobs or JOBS:
-            measure(JOBS[name], rows, Path(folder))
+            measure(JOBS[name], rows, Path(folder), ["--memory", memory] if memory else [])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--memory", help="for every job but index")
     main(**vars(parser.parse_args()))

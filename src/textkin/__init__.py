@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from textkin.methods.registry import load as load
     from textkin.reports.report import report as report
     from textkin.scale.jobs import Scale as Scale
-    from textkin.scale.jobs import ScaleResult as ScaleResult
+    from textkin.scale.run import ScaleResult as ScaleResult
     from textkin.support.errors import TextkinError as TextkinError
     from textkin.support.progress import show_progress as show_progress
     from textkin.training.train import train as train
@@ -64,7 +64,8 @@ _NAMES_BY_MODULE = {
     "methods.base": ("Method",),
     "methods.registry": ("load",),
     "reports.report": ("report",),
-    "scale.jobs": ("Scale", "ScaleResult"),
+    "scale.jobs": ("Scale",),
+    "scale.run": ("ScaleResult",),
     "support.errors": ("TextkinError",),
     "support.progress": ("show_progress",),
 }

@@ -39,6 +39,7 @@ def test_jobs_equal_those_in_memory(same, tables, client, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)  # which the workers are not in
     same("dedupe", tables[:1], Scale(cluster=client.cluster), method="./model")
     same("score", tables[:1], Scale(cluster=client.scheduler.address), columns="name,city", method="tfidf")
+    same("search", tables[:1], Scale(cluster=client), query="acme foods", on="name", rerank="edit", k=3)
 
     unseen = Runner(WorkFolder(tmp_path / "absent", "", "", ""), Cluster(client), None)
     with pytest.raises(TextkinError, match="A worker cannot see"):

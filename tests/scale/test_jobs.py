@@ -196,11 +196,12 @@ def test_a_table_that_fits_is_searched_whole(same, tables, tmp_path, monkeypatch
     assert len(searches) == 2
 
 
-@pytest.mark.parametrize("job", ["score", "match", "dedupe"])
+@pytest.mark.parametrize("job", ["score", "match", "dedupe", "search", "embed"])
 def test_the_options_are_those_of_the_job_in_memory(job):
     ours, theirs = (dict(inspect.signature(getattr(owner, job)).parameters) for owner in (Scale(), textkin))
     del ours["output"]
     theirs.pop("right_sheet", None)
+    theirs.pop("where", None)
     assert [(p.name, p.kind, p.default) for p in ours.values()] == [
         (p.name, p.kind, p.default) for p in theirs.values()
     ]

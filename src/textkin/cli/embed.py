@@ -9,7 +9,8 @@ import textkin
 from textkin.cli import options as shared
 from textkin.cli.declare import Option
 from textkin.cli.given import common_options, input_paths
-from textkin.support.notices import counted, note
+from textkin.cli.scale import is_large, run_large
+from textkin.support.notices import note
 
 
 def embed(
@@ -27,6 +28,10 @@ def embed(
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
+    memory: shared.Memory = None,
+    cluster: shared.Cluster = None,
+    work: shared.Work = None,
+    resume: shared.Resume = False,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     sheet: shared.Sheet = None,
@@ -35,10 +40,13 @@ def embed(
 ) -> None:
     """Write a vector for each row."""
     from textkin.files.atomic import check_destination
-    from textkin.jobs.embed import check_vector_path, write_vectors
+    from textkin.jobs.embed import check_vector_path, embed_summary, write_vectors
 
     check_vector_path(output)
     check_destination(output, input_paths(context), overwrite_input)
+    if is_large(context):
+        run_large("embed", context)
+        return
     vectors = textkin.embed(file, on=on, method=method, role=cast(Any, role), **common_options(context))
     write_vectors(vectors, output)
-    note(f"Wrote {counted(vectors.shape[0], 'vector')} of {vectors.shape[1]:,} dimensions to {output}.")
+    note(embed_summary(vectors.shape[0], vectors.shape[1], output))

@@ -1,4 +1,4 @@
-"""Hands score, match and dedupe over to `textkin.Scale` when --memory or --cluster is given."""
+"""Hands a job over to `textkin.Scale` when --memory or --cluster is given."""
 
 import logging
 
@@ -29,6 +29,10 @@ def run_large(job: str, context: Context) -> None:
                 f"--{name.replace('_', '-')} needs the whole table in memory. Leave it out, or run the job "
                 "on a sample without --memory and --cluster."
             )
+    if given.pop("where", None):
+        raise TextkinError(
+            "--where filters an index, which needs neither --memory nor --cluster. Leave them out."
+        )
     if str(given["output"] or "-") == "-":
         raise TextkinError("A job with --memory or --cluster writes to a file. Name it with -o.")
     # Dask logs a traceback on losing its scheduler, which the job reports in a line.
@@ -37,7 +41,8 @@ def run_large(job: str, context: Context) -> None:
         del given["memory"]
     names = ("memory", "cluster", "work", "resume", "overwrite_input")
     settings = {name: given.pop(name) for name in names if name in given}
-    if job == "dedupe":
+    if "file" in given:
         given["table"] = given.pop("file")
-    scale = textkin.Scale(escape=not given.pop("no_escape"), **settings)
-    note(f"{getattr(scale, job)(**given).summary} Wrote {given['output']}.")
+    scale = textkin.Scale(escape=not given.pop("no_escape", False), **settings)
+    summary = getattr(scale, job)(**given).summary
+    note(summary if job == "embed" else f"{summary} Wrote {given['output']}.")

@@ -9,6 +9,7 @@ from textkin.cli import options as shared
 from textkin.cli.declare import Argument, Option
 from textkin.cli.given import check_paths, common_options
 from textkin.cli.output import deliver
+from textkin.cli.scale import is_large, run_large
 
 
 def search(
@@ -43,6 +44,10 @@ def search(
     synonyms: shared.Synonyms = None,
     stopwords: shared.Stopwords = None,
     threads: shared.Threads = None,
+    memory: shared.Memory = None,
+    cluster: shared.Cluster = None,
+    work: shared.Work = None,
+    resume: shared.Resume = False,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     sheet: shared.Sheet = None,
@@ -51,6 +56,9 @@ def search(
 ) -> None:
     """Find the documents closest to a query."""
     check_paths(context, output, overwrite_input)
+    if is_large(context):
+        run_large("search", context)
+        return
     result = textkin.search(
         corpus,
         query,

@@ -12,6 +12,7 @@ from textkin.jobs.options import MethodSpec, Options, WeightedColumns, method_fo
 from textkin.jobs.side import Side, joined_texts
 from textkin.methods.base import Role
 from textkin.support.errors import TextkinError
+from textkin.support.notices import counted
 
 _LARGEST_DENSIFIED_BYTES = 2**30
 
@@ -29,6 +30,10 @@ def embed(
         chosen = method_for("embed", method, options)
         rows = as_table(table, reading, "table")
         return chosen.encode(joined_texts(Side(rows, None, [], text_columns(rows, on), [])), role)
+
+
+def embed_summary(rows: int, dimensions: int, output: object) -> str:
+    return f"Wrote {counted(rows, 'vector')} of {dimensions:,} dimensions to {output}."
 
 
 def check_vector_path(path: Path) -> None:

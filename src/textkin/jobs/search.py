@@ -1,5 +1,6 @@
 """Find the documents closest to each query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -51,11 +52,7 @@ class SearchResult(Result[Hit]):
     ) -> None:
         super().__init__(Hit, fields, sources)
         self.method = method
-        empty = queries - len(set(fields["query_id"]))
-        self.summary = (
-            f"Found {counted(len(self), 'hit')} for {queries:,} {'query' if queries == 1 else 'queries'} "
-            f"with {method}" + (f"; {empty:,} had none." if empty and queries > 1 else ".")
-        )
+        self.summary = search_summary(len(self), queries, len(set(fields["query_id"])), method)
 
     def _columns(self) -> dict[str, list[Any]]:
         metadata = ["metadata"] if "metadata" in self._fields else []
@@ -93,26 +90,41 @@ def search(
         side = Side.of(as_table(corpus, reading, "corpus"), on, id)
         pairing = Pairing(first, query_texts, joined_texts(side), searching=True)
         if second is None:
-            hits = _nearest(pairing, k, threshold, exact)
+            hits = nearest(pairing, k, threshold, exact)
         else:
-            hits = _nearest(pairing, max(k, shortlist), 0.0, exact)
-            pairing, hits = _rescored(second, pairing, hits)
-            hits = hits.where(hits.closeness >= threshold).best(k)
-        rows = hits.documents.tolist()
-        fields: dict[str, list[Any]] = {
-            "query_id": [query_ids[row] for row in hits.queries.tolist()],
-            "rank": (hits.ranks() + 1).tolist(),
-            "id": [side.ids[row] for row in rows],
-            "score": as_scores(hits.closeness).tolist(),
-            "text": list(map({row: side.text(row) for row in set(rows)}.__getitem__, rows)),
-            "row": rows,
-        }
-        if explain:
-            from textkin.jobs.explain import explain_pairs
+            hits = nearest(pairing, max(k, shortlist), 0.0, exact)
+            pairing, hits = rescored(second, query_texts, pairing.right_texts, hits, k, threshold)
+        fields = hit_fields(hits, query_ids, side, pairing if explain else None)
+        return SearchResult(fields, name_of_search(first, second), len(query_ids), [corpus, queries])
 
-            fields["explanation"] = explain_pairs(pairing, hits.queries, hits.documents)
-        name = first.spec if second is None else f"{first.spec}, reranked by {second.spec}"
-        return SearchResult(fields, name, len(query_ids), [corpus, queries])
+
+def name_of_search(method: Method[Any], reranker: Method[Any] | None) -> str:
+    return method.spec if reranker is None else f"{method.spec}, reranked by {reranker.spec}"
+
+
+def search_summary(hits: int, queries: int, answered: int, method: str) -> str:
+    ending = f"; {queries - answered:,} had none." if answered < queries and queries > 1 else "."
+    asked = f"{queries:,} {'query' if queries == 1 else 'queries'}"
+    return f"Found {counted(hits, 'hit')} for {asked} with {method}{ending}"
+
+
+def hit_fields(
+    hits: Hits, query_ids: list[str], side: Side, explained: Pairing | None
+) -> dict[str, list[Any]]:
+    rows = hits.documents.tolist()
+    fields: dict[str, list[Any]] = {
+        "query_id": [query_ids[row] for row in hits.queries.tolist()],
+        "rank": (hits.ranks() + 1).tolist(),
+        "id": [side.ids[row] for row in rows],
+        "score": as_scores(hits.closeness).tolist(),
+        "text": list(map({row: side.text(row) for row in set(rows)}.__getitem__, rows)),
+        "row": rows,
+    }
+    if explained:
+        from textkin.jobs.explain import explain_pairs
+
+        fields["explanation"] = explain_pairs(explained, hits.queries, hits.documents)
+    return fields
 
 
 def read_queries(query: "str | Source | None", queries: Source | None) -> tuple[list[str], list[str]]:
@@ -131,7 +143,7 @@ def read_queries(query: "str | Source | None", queries: Source | None) -> tuple[
     return side.ids, joined_texts(side)
 
 
-def _nearest(pairing: Pairing, k: int, threshold: float, exact: bool) -> Hits:
+def nearest(pairing: Pairing, k: int, threshold: float, exact: bool) -> Hits:
     queries, documents = Items.of(pairing.left), Items.of(pairing.right)
     k, parts = min(k, len(pairing.right)), []
     space = pairing if exact else ApproximateWhenLarge(pairing)
@@ -144,11 +156,12 @@ def _nearest(pairing: Pairing, k: int, threshold: float, exact: bool) -> Hits:
     return as_row_hits(Hits.joined(parts), queries, documents, k)
 
 
-def _rescored(method: Method[Any], first: Pairing, hits: Hits) -> tuple[Pairing, Hits]:
-    documents = first.right_texts
+def rescored(
+    method: Method[Any], queries: list[str], documents: Sequence[str], hits: Hits, k: int, threshold: float
+) -> tuple[Pairing, Hits]:
     if method.fitted:  # it needs only the shortlisted documents, which spares encoding the rest
         wanted = set(hits.documents.tolist())
         documents = [text if row in wanted else "" for row, text in enumerate(documents)]
-    pairing = Pairing(method, first.left_texts, documents, searching=True)
+    pairing = Pairing(method, queries, documents, searching=True)
     closeness = pairing.closeness(pairing.left[hits.queries], pairing.right[hits.documents])
-    return pairing, hits._replace(closeness=closeness)
+    return pairing, hits._replace(closeness=closeness).where(closeness >= threshold).best(k)

@@ -62,7 +62,7 @@ class Fitted:
             return Comparison(models[0], left, right, False, fitted=models if len(models) > 1 else ())
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a search's method and its reranker
 def _loaded(fitted: Fitted) -> list[Method[Any]]:
     return [load(path) for path in fitted.paths]
 
@@ -96,6 +96,14 @@ def method_digest(method: Method[Any]) -> str:
     return digest(method.spec, sorted(method.word_lists.replacements.items()), *map(method_digest, members))
 
 
+def kept(runner: Runner, method: Method[Any], name: str) -> Fitted:
+    """A method that has nothing more to learn, where the tasks can load it."""
+    if not (path := runner.folder.path / name).exists():
+        with atomic_path(path) as draft:
+            write_folder(method._stored(), draft)
+    return Fitted((path,), runner.folder)
+
+
 def fitted_on(runner: Runner, method: Method[Any], fields: Sequence[Sequence[Column]], room: int) -> Fitted:
     """Each field is the columns that share one fit, such as the left and the right table's names."""
     paths = []
@@ -103,8 +111,7 @@ def fitted_on(runner: Runner, method: Method[Any], fields: Sequence[Sequence[Col
         paths.append(runner.folder.path / f"model-{number}")
         if not paths[-1].exists():
             model = method if method.fitted else _fit(runner, method, number, columns, room)
-            with atomic_path(paths[-1]) as draft:
-                write_folder(model._stored(), draft)
+            kept(runner, model, paths[-1].name)
     return Fitted(tuple(paths), runner.folder)
 
 

@@ -1,4 +1,4 @@
-"""score, match and dedupe from files to a file, in bounded memory or on a cluster."""
+"""The jobs from files to a file, in bounded memory or on a cluster."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,63 +9,56 @@ from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from textkin.files.columns import pair_columns
+from textkin.files.atomic import check_destination
+from textkin.files.columns import pair_columns, text_columns
 from textkin.files.fragments import check_joinable
-from textkin.files.options import ReadOptions
+from textkin.files.index_marker import is_index
+from textkin.files.sources import Source
 from textkin.files.streams import local_path
 from textkin.files.write import check_output
 from textkin.jobs.dedupe import dedupe_summary, heads_of_rows, warn_if_loose
+from textkin.jobs.embed import embed_summary
 from textkin.jobs.match import best_matches, checked_k, match_summary, match_threshold, side_facing
 from textkin.jobs.options import (
     Columns,
     MethodSpec,
     Options,
     WeightedColumns,
+    checked_count,
+    checked_threshold,
     link_threshold,
     method_for,
     running,
 )
 from textkin.jobs.score import score_summary
+from textkin.jobs.search import name_of_search, read_queries, search_summary
 from textkin.jobs.side import Side
-from textkin.methods.base import Method
-from textkin.scale.budget import Budget, parse_memory, parts_of, rate_of
+from textkin.methods.base import Role
+from textkin.neighbours.hits import SMALLEST_SCORE
+from textkin.neighbours.shortlist import SHORTLIST
+from textkin.scale.budget import Budget, parse_memory, rate_of
 from textkin.scale.cluster import ClusterError, connected
-from textkin.scale.fitting import Column, featurisers_of, fitted_on, method_digest
+from textkin.scale.embed import blank_vectors, write_vectors_of
+from textkin.scale.fitting import Column, featurisers_of, kept, method_digest
 from textkin.scale.folder import WorkFolder
 from textkin.scale.inputs import files_of
-from textkin.scale.output import Output, write_groups, write_matches, write_scores
-from textkin.scale.store import Store, stored
-from textkin.scale.survey import Input, Normaliser, Survey, surveyed
+from textkin.scale.output import Output, output_cost, write_groups, write_matches, write_scores
+from textkin.scale.run import SHORTLISTS, Run, ScaleResult
+from textkin.scale.search import Search
+from textkin.scale.store import JOINED, JoinedStore
+from textkin.scale.survey import Input, Normaliser, surveyed
 from textkin.scale.tasks import Runner, digest
-from textkin.scale.tiles import Job, TiledComparison
-from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError
 from textkin.support.notices import announce, note
 
 File: TypeAlias = str | PathLike[str]
-# A cell as a Python object, and again as output, takes several times its bytes on disk.
-_OUTPUT_PER_BYTE, _OUTPUT_PER_ROW = 12, 600
-_RUNS_PER_WORKER = 4
-
-
-@dataclass(frozen=True)
-class ScaleResult:
-    """What a large job did. Its rows are in the file."""
-
-    path: Path
-    #: The method that gave the scores, with any settings.
-    method: str
-    #: None for `score`.
-    threshold: float | None
-    #: One line on what was found.
-    summary: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scale:
-    """Runs `score`, `match` and `dedupe` on files too large for memory. See docs/scale.md.
+    """Runs `score`, `match`, `dedupe`, `search` and `embed` on files too large for memory. See docs/scale.md.
 
-    Each takes its namesake's options, and writes the same table to `output`. Dense vectors are
+    Each takes its namesake's options, and writes the same file to `output`. Dense vectors are
     searched exactly with or without `exact`.
     """
 
@@ -100,7 +93,7 @@ class Scale:
                 Column(store, *column, survey.sizes) for column in zip(given.on, survey.texts, strict=True)
             ]
             job = run.fit([given], [field])
-            costs = run.costs(survey, 0) + _output_cost(store)
+            costs = run.costs(survey, 0) + output_cost(store)
             trees = trees and local_path(Path(trees)).absolute()
             calls = [(*span, names, trees) for span in run.spans(costs)]
             flagged = Output(job, run.output, self.escape).write(run.runner, write_scores, calls)
@@ -140,12 +133,12 @@ class Scale:
             ids = [id, theirs.id_column if right_id or id else None]
             comparison = run.comparison(stores, [ours, theirs], ids, threshold, strict)
             if comparison.space.caveat:
-                note(f"{comparison.space.caveat} {_SHORTLISTS}")
+                note(f"{comparison.space.caveat} {SHORTLISTS}")
             hits, margins = best_matches(comparison, k, threshold, one_to_one)
 
-            costs = comparison.costs[0] + _output_cost(stores[0])
+            costs = comparison.costs[0] + output_cost(stores[0])
             np.add.at(
-                costs, hits.queries, comparison.costs[1][hits.documents] + sum(map(_output_cost, stores))
+                costs, hits.queries, comparison.costs[1][hits.documents] + sum(map(output_cost, stores))
             )
             calls = []
             for span in run.spans(costs):
@@ -181,18 +174,94 @@ class Scale:
             side = Side.of(store.sample(), on, id, block_on, is_sample=True)
             comparison = run.comparison([store], [side], [id], cut, strict)
             if comparison.space.caveat and not comparison.space.mutual:
-                note(f"{comparison.space.caveat} {_SHORTLISTS}")
+                note(f"{comparison.space.caveat} {SHORTLISTS}")
             heads, scores = heads_of_rows(comparison, cut)
 
             is_copy = heads != np.arange(len(heads))
             if threshold is None and not run.method.calibrated:
                 warn_if_loose(scores[is_copy], cut)
-            costs = comparison.costs[0] + _output_cost(store)
+            costs = comparison.costs[0] + output_cost(store)
             spans = run.spans(costs + costs[heads] * is_copy)
             calls = [(a, b, heads[a:b], scores[a:b], cut, keep_unique) for a, b in spans]
             groups = Output(comparison.job, run.output, self.escape, explain)
             flagged = groups.write(run.runner, write_groups, calls)
             return run.result(cut, dedupe_summary(heads, run.method.spec, cut, flagged))
+
+    def search(
+        self,
+        corpus: File,
+        output: File,
+        query: "str | Source | None" = None,
+        *,
+        queries: Source | None = None,
+        on: WeightedColumns | None = None,
+        id: str | None = None,
+        method: MethodSpec | None = None,
+        k: int = 10,
+        threshold: float | None = None,
+        rerank: MethodSpec | None = None,
+        shortlist: int = SHORTLIST,
+        explain: bool = False,
+        exact: bool = False,
+        **options: Unpack[Options],
+    ) -> ScaleResult:
+        """Find the best `k` documents for each query. The queries are held in memory."""
+        k, shortlist = checked_count(k, "k"), checked_count(shortlist, "shortlist")
+        threshold = max(checked_threshold(threshold, 0.0), SMALLEST_SCORE)
+        if isinstance(corpus, str | PathLike) and is_index(local_path(Path(corpus))):
+            raise TextkinError(
+                "An index is read from disk as it is needed. Leave out --memory and --cluster."
+            )
+        second = None if rerank is None else method_for("search", rerank, options)
+        if second and not second.fitted:
+            raise TextkinError(
+                f"In pieces, --rerank needs a method with nothing to learn, and {second.name} would learn "
+                "from the whole corpus. Fit it on a sample and save it, or use one such as cross-encoder."
+            )
+        ids, texts = read_queries(query, queries)
+        if isinstance(source := query if queries is None else queries, PathLike) or isinstance(queries, str):
+            check_destination(Path(output), [str(source)], self.overwrite_input)
+        own = digest(ids, texts), on, id, k, threshold, second and method_digest(second), shortlist, explain
+        with self._running("search", [corpus], output, method, options, own, exact) as run:
+            run.method._check_columns()
+            store = run.stored(corpus, "left")
+            side = Side.of(store.sample(), on, id, is_sample=True)
+            joined = JoinedStore(**vars(store), on=side.on)
+            given = Input("left", joined, side.id_column, {JOINED: 1.0}, [])
+            survey = surveyed(run.runner, given, Normaliser.of(run.method), id=id)
+            fitted = run.fit([given], [[Column(joined, JOINED, survey.texts[0], survey.sizes)]]).fitted
+            search = Search(
+                corpus=Input("left", store, side.id_column, side.on, []),
+                texts=joined,
+                method=fitted,
+                reranker=kept(run.runner, second, "reranker") if second else None,
+                k=k,
+                threshold=threshold,
+                shortlist=shortlist,
+                explain=explain,
+                output=run.output,
+                escape=self.escape,
+            )
+            hits, answered = search.run(run, ids, texts, survey.sizes, rate_of(run.method, threshold))
+            name = name_of_search(run.method, second)
+            return ScaleResult(run.output, name, None, search_summary(hits, len(ids), answered, name))
+
+    def embed(
+        self,
+        table: File,
+        output: File,
+        *,
+        on: WeightedColumns | None = None,
+        method: MethodSpec | None = None,
+        role: Role = "document",
+        **options: Unpack[Options],
+    ) -> ScaleResult:
+        """Write a dense vector for each row, as a .npy file."""
+        with self._running("embed", [table], output, method, options, (on, role)) as run:
+            like = blank_vectors(run.method, role)
+            store = run.stored(table, "left")
+            write_vectors_of(run, JoinedStore(**vars(store), on=text_columns(store.sample(), on)), role, like)
+            return run.result(None, embed_summary(len(store), like.shape[1], output))
 
     @contextmanager
     def _running(
@@ -204,13 +273,18 @@ class Scale:
         options: Options,
         arguments: tuple[object, ...],
         exact: bool = False,
-    ) -> "Iterator[_Run]":
+    ) -> Iterator[Run]:
         budget = Budget(parse_memory(self.memory), is_local=self.cluster is None)
         budget.for_tasks()
         files = [file for source in sources for file in files_of(source)]
         path = local_path(Path(output))
-        check_joinable(path)
-        check_output(path, map(Path, sources), self.overwrite_input)
+        if job == "embed":
+            if path.suffix.lower() != ".npy":
+                raise TextkinError(f"Only a .npy file of vectors can be written in pieces, not {path.name}.")
+            check_destination(path, map(Path, sources), self.overwrite_input)
+        else:
+            check_joinable(path)
+            check_output(path, map(Path, sources), self.overwrite_input)
         work = _work_path(self.work, path, sources)
         with running(job, options) as reading, connected(self.cluster) as cluster:
             method = method_for(job, spec, options, exact)
@@ -218,7 +292,7 @@ class Scale:
             stamps = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
             settings = digest(job, reading, arguments, self.escape)
             folder = WorkFolder(work, digest(stamps), method_digest(method), settings)
-            run = _Run(Runner(folder, cluster, options.get("threads")), budget, reading, method, path)
+            run = Run(Runner(folder, cluster, options.get("threads")), budget, reading, method, path)
             is_spent = False
             try:
                 with folder.held(self.resume) as is_resumed:
@@ -248,65 +322,3 @@ def _work_path(work: File | None, output: Path, sources: Sequence[File]) -> Path
                     "table next time. Choose a place outside it."
                 )
     return parent / f"{output.name}.textkin-work"
-
-
-_SHORTLISTS = "Each part of the table had its own shortlist, so this may find more than a job in memory."
-
-
-def _output_cost(store: Store) -> int:
-    return _OUTPUT_PER_ROW + _OUTPUT_PER_BYTE * store.bytes_per_row
-
-
-@dataclass
-class _Run:
-    """The steps that the jobs share."""
-
-    runner: Runner
-    budget: Budget
-    reading: ReadOptions
-    method: Method[Any]
-    output: Path
-    #: Whether the inputs have passed their checks, so that the work is worth keeping after an error.
-    is_under_way: bool = False
-    room: int = 0
-
-    def stored(self, source: File, label: str) -> Store:
-        return stored(self.runner, source, label, self.reading, self.budget.piece_size)
-
-    def fit(self, inputs: Sequence[Input], fields: Sequence[Sequence[Column]]) -> Job:
-        self.room = self.budget.for_tasks(sum(len(given.store) for given in inputs))
-        self.is_under_way = True
-        return Job(inputs[0], inputs[-1], fitted_on(self.runner, self.method, fields, self.room))
-
-    def result(self, threshold: float | None, summary: str) -> ScaleResult:
-        return ScaleResult(self.output, self.method.spec, threshold, summary)
-
-    def costs(self, survey: Survey, threshold: float) -> Ints:
-        columns = len(survey.texts)
-        # Several columns are each searched at a threshold of their own.
-        return rate_of(self.method, threshold if columns == 1 else 0).costs(survey.sizes, columns)
-
-    def spans(self, costs: Ints) -> list[tuple[int, int]]:
-        """On a cluster, several for each worker: what a run of rows takes to write is hard to foresee."""
-        multiple = self.runner.slots * (_RUNS_PER_WORKER if self.runner.cluster else 1)
-        return [(part.start, part.stop) for part in parts_of(costs, self.room // 2, multiple)]
-
-    def comparison(
-        self,
-        stores: Sequence[Store],
-        samples: Sequence[Side],
-        ids: Sequence[str | None],
-        threshold: float,
-        strict: bool,
-    ) -> TiledComparison:
-        self.method._check_columns(samples[0].on)
-        inputs, surveys, columns = [], [], []
-        for label, store, side, id in zip(("left", "right"), stores, samples, ids, strict=False):
-            inputs.append(Input(label, store, side.id_column, side.on, side.block_on))
-            surveys.append(
-                survey := surveyed(self.runner, inputs[-1], Normaliser.of(self.method), strict, id)
-            )
-            columns.append([Column(store, *c, survey.sizes) for c in zip(side.on, survey.texts, strict=True)])
-        job = self.fit(inputs, list(zip(*columns, strict=True)))
-        costs = [self.costs(survey, threshold) for survey in surveys]
-        return TiledComparison(self.runner, job, surveys, costs, self.room)

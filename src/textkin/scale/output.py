@@ -20,10 +20,18 @@ from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
 from textkin.neighbours.hits import Hits
 from textkin.neighbours.space import Space
+from textkin.scale.store import Store
 from textkin.scale.tasks import Arrays, Runner
 from textkin.scale.tiles import Job
 from textkin.support.arrays import Floats, Ints
 from textkin.support.progress import progress
+
+# A cell as a Python object, and again as output, takes several times its bytes on disk.
+_BYTES_PER_BYTE, _BYTES_PER_ROW = 12, 600
+
+
+def output_cost(store: Store) -> int:
+    return _BYTES_PER_ROW + _BYTES_PER_BYTE * store.bytes_per_row
 
 
 class _Unscored(Method[Settings]):

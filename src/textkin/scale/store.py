@@ -21,6 +21,7 @@ from textkin.files.parquet import column_cells, require_pyarrow
 from textkin.files.pieces import Columns, TextPieces, is_parquet
 from textkin.files.streams import local_path
 from textkin.files.table import Table
+from textkin.jobs.side import Side, joined_texts
 from textkin.scale.inputs import files_of, partition_of
 from textkin.scale.tasks import Arrays, Runner, as_array, from_array
 from textkin.support.arrays import Ints
@@ -30,6 +31,7 @@ from textkin.support.progress import progress
 from textkin.support.sparse import starts_of
 
 _ROWS_SAMPLED = 300
+JOINED = "\0joined"
 _DECIMAL = "\0decimal"
 
 
@@ -74,6 +76,20 @@ class Store:
     def sample(self) -> Table:
         """The rows that a job in memory looks at to tell which columns hold the texts."""
         return self.table(np.arange(0, len(self), max(len(self) // _ROWS_SAMPLED, 1)))
+
+
+@dataclass(frozen=True)
+class JoinedStore(Store):
+    """Has the further column `JOINED`: the columns of `on` as the one text that `search` and `embed` read."""
+
+    on: dict[str, float]
+
+    def table(self, rows: Ints, names: Sequence[str] | None = None) -> Table:
+        if names is None or JOINED not in names:
+            return super().table(rows, names)
+        table = super().table(rows, [*self.on, *(name for name in names if name != JOINED)])
+        table.columns[JOINED] = joined_texts(Side(table, None, [], self.on, []))
+        return table
 
 
 def stored(runner: Runner, source: Any, label: str, options: ReadOptions, size: int) -> Store:

@@ -1,0 +1,112 @@
+"""Search a stored corpus: every part answers every batch of queries, and the best hits are merged."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from textkin.files.fragments import join_fragments, write_fragment
+from textkin.jobs.search import SearchResult, hit_fields, nearest, rescored
+from textkin.methods.pairing import Pairing
+from textkin.methods.remembered import remembering
+from textkin.neighbours.hits import Hits
+from textkin.scale.budget import Rate, parts_of
+from textkin.scale.fitting import Fitted
+from textkin.scale.output import output_cost
+from textkin.scale.run import SHORTLISTS, Run
+from textkin.scale.store import JOINED, JoinedStore
+from textkin.scale.survey import Input
+from textkin.scale.tasks import Arrays
+from textkin.support.arrays import Floats, Ints, sums_at
+from textkin.support.notices import note
+from textkin.support.progress import progress
+
+#: What one hit takes while hits are ranked and merged.
+_BYTES_PER_HIT = 150
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a task needs besides its queries and its rows."""
+
+    corpus: Input
+    texts: JoinedStore
+    method: Fitted
+    reranker: Fitted | None
+    k: int
+    threshold: float
+    shortlist: int
+    explain: bool
+    output: Path
+    escape: bool
+
+    @property
+    def first_pass(self) -> tuple[int, float]:
+        """How many hits the method is asked for, and from what score."""
+        return (max(self.k, self.shortlist), 0.0) if self.reranker else (self.k, self.threshold)
+
+    def pairing(self, queries: list[str], rows: Ints) -> Pairing:
+        documents = self.texts.table(rows, [JOINED]).texts(JOINED)
+        with remembering(self.method.vectors):
+            return Pairing(self.method.method, queries, documents, searching=True)
+
+    def fragment(self, first: int, last: int) -> Path:
+        return self.texts.folder / f"output-{first}-{last}"
+
+    def run(self, run: Run, ids: list[str], queries: list[str], sizes: Ints, rate: Rate) -> tuple[int, int]:
+        """Write the hits, and return how many there are and how many queries have any."""
+        costs, depth = rate.costs(sizes), min(self.first_pass[0], len(sizes))
+        query_costs = rate.costs(np.array([len(query.encode("utf-8", "surrogatepass")) for query in queries]))
+        batches = list(parts_of(query_costs + depth * _BYTES_PER_HIT, run.room // 4))
+        parts = list(parts_of(costs, run.room * 3 // 4, run.runner.slots))
+        fragments, totals = [], np.zeros(3, np.int64)
+        with progress("Searching", len(batches) * len(parts)) as advance:
+            for batch in batches:
+                hits, calls = Hits.joined([]), [(queries[batch], part.start, part.stop) for part in parts]
+                for found in run.runner.map(_search_part, self, calls):
+                    hits = Hits.joined([hits, Hits(**found)]).best(depth)
+                    advance(1)
+                per_hit, writes = costs[hits.documents].astype(float) + output_cost(self.texts), []
+                to_write = query_costs[batch] + sums_at(hits.queries, per_hit, batch.stop - batch.start)
+                for first, last in run.spans(to_write.astype(np.int64)):
+                    own = hits.where(np.arange(*np.searchsorted(hits.queries, (first, last))))
+                    span = slice(batch.start + first, batch.start + last)
+                    writes.append((span.start, ids[span], queries[span], own.queries - first, *own[1:]))
+                    fragments.append(self.fragment(span.start, span.stop))
+                totals += sum(result["counts"] for result in run.runner.map(_write_hits, self, writes))
+        escaped, found_hits, answered = totals.tolist()
+        join_fragments(fragments, self.output, escaped)
+        return found_hits, answered
+
+
+def _search_part(search: Search, queries: list[str], first: int, last: int) -> Arrays:
+    pairing = search.pairing(queries, np.arange(first, last))
+    hits = nearest(pairing, *search.first_pass, exact=True)
+    if pairing.caveat and last - first < len(search.texts):
+        note(SHORTLISTS)
+    return hits._replace(documents=hits.documents + first)._asdict()
+
+
+def _write_hits(
+    search: Search,
+    first: int,
+    ids: list[str],
+    queries: list[str],
+    asking: Ints,
+    found: Ints,
+    closeness: Floats,
+) -> Arrays:
+    rows = np.union1d(found, [0])  # a table needs a row, even if none was found
+    hits = Hits(asking, np.searchsorted(rows, found), closeness)
+    explained = None
+    if search.reranker:
+        documents = search.texts.table(rows, [JOINED]).texts(JOINED)
+        explained, hits = rescored(
+            search.reranker.method, queries, documents, hits, search.k, search.threshold
+        )
+    elif search.explain:
+        explained = search.pairing(queries, rows)
+    fields = hit_fields(hits, ids, search.corpus.side(rows), explained if search.explain else None)
+    table, path = SearchResult(fields, "", len(ids), [])._table, search.fragment(first, first + len(ids))
+    escaped = write_fragment(table, path, search.output, first == 0, search.escape)
+    return {"counts": np.array([escaped, hits.size, len(np.unique(hits.queries))])}
