@@ -91,7 +91,7 @@ def run() -> None:
     except TextkinError as error:
         _fail(str(error))
     except MemoryError:
-        _fail("This machine ran out of memory. Raise --threshold, use --block-on, or split the input.")
+        _fail("This machine ran out of memory. Add --memory, raise --threshold, or split the input.")
     except _Stopped as stopped:
         _say("Stopped.")
         os._exit(128 + stopped.args[0])  # without waiting for threads, one of which may be compiling
