@@ -40,7 +40,8 @@ def files_of(source: object) -> list[Path]:
     if odd := next((file for file in files if format_suffix(file) not in _PART_SUFFIXES), None):
         raise TextkinError(
             f"With --memory or --cluster a folder is the Parquet, JSON Lines or CSV parts of one table, and "
-            f"{odd} is none of those. Move it out, or start its name with _."
+            f"{odd} is none of those. Move it out, or start its name with _. For a folder of documents, "
+            "leave out --memory and --cluster."
         )
     files.sort(key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)), str(file)))
     return [file.absolute() for file in files]
