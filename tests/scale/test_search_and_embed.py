@@ -5,6 +5,8 @@ import textkin
 from textkin import Scale, TextkinError
 from textkin.cli.app import app
 from textkin.jobs.embed import write_vectors
+from textkin.scale import search
+from textkin.scale.budget import Budget
 
 QUERIES = ["acme foods", "藍灣 电子", "", "zzxqv", "not 35", "acme foods", "=north star"]
 
@@ -33,6 +35,34 @@ def test_many_queries_go_in_batches(same, tables, tmp_path):
         Scale().search(tables[0], queries, queries=queries, on="name")
 
 
+def test_a_search_resumes_only_with_the_same_queries(same, tables, tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    output, options = tmp_path / "found.csv", {"on": "name", "method": "bm25"}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(search, "join_fragments", interrupt)
+        Scale().search(tables[0], output, queries=QUERIES, **options)
+    with pytest.raises(TextkinError, match="on other inputs"):
+        Scale(resume=True).search(tables[0], output, queries=QUERIES[::-1], **options)
+    assert same("search", tables[:1], Scale(resume=True), queries=QUERIES, **options)
+
+
+def test_a_task_reranks_only_as_many_vectors_as_fit(tables, tmp_path, monkeypatch):
+    room, counts, rescored = 200_000, [], search.rescored
+
+    def counting(method, queries, documents, hits, *more):
+        counts.append(hits.size)
+        return rescored(method, queries, documents, hits, *more)
+
+    monkeypatch.setattr(Budget, "for_tasks", lambda self, rows=0: room)
+    monkeypatch.setattr(search, "rescored", counting)
+    options = {"on": "name", "method": "bm25", "rerank": "static", "k": 2, "shortlist": 2}
+    Scale().search(tables[0], tmp_path / "hits.csv", queries=["acme"] * 60, **options)
+    assert sum(counts) == 120
+    assert max(counts) * search.rate_of(textkin.load("static"), 0).per_text <= room // 2
+
+
 def test_a_blank_corpus_has_no_hits(same, tmp_path):
     (corpus := tmp_path / "blank.csv").write_text("id,text\n1,!!\n2,?\n", encoding="utf-8")
     assert not same("search", [corpus], query="acme", on="text")
@@ -50,7 +80,10 @@ def test_what_cannot_be_done_in_pieces_is_refused(tables, tmp_path):
     with textkin.Index(tmp_path / "index", "bm25") as index:
         index.add(["acme foods"])
     hits, vectors = tmp_path / "hits.csv", tmp_path / "vectors.npy"
+    (documents := tmp_path / "index" / "documents").mkdir()
+    (documents / "a.txt").write_text("acme foods", encoding="utf-8")
     refused = {
+        "folder of documents, leave out --memory": lambda: Scale().search(documents, hits, "acme"),
         "An index is read from disk": lambda: Scale().search(tmp_path / "index", hits, "acme"),
         "tfidf would learn": lambda: Scale().search(tables[0], hits, "acme", on="name", rerank="tfidf"),
         "sparse vectors": lambda: Scale().embed(tables[0], vectors, on="name", method="tfidf"),

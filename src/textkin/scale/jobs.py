@@ -36,7 +36,7 @@ from textkin.jobs.side import Side
 from textkin.methods.base import Role
 from textkin.neighbours.hits import SMALLEST_SCORE
 from textkin.neighbours.shortlist import SHORTLIST
-from textkin.scale.budget import Budget, parse_memory, rate_of
+from textkin.scale.budget import Budget, parse_memory
 from textkin.scale.cluster import ClusterError, connected
 from textkin.scale.embed import blank_vectors, write_vectors_of
 from textkin.scale.fitting import Column, featurisers_of, kept, method_digest
@@ -221,8 +221,9 @@ class Scale:
         ids, texts = read_queries(query, queries)
         if isinstance(source := query if queries is None else queries, PathLike) or isinstance(queries, str):
             check_destination(Path(output), [str(source)], self.overwrite_input)
-        own = digest(ids, texts), on, id, k, threshold, second and method_digest(second), shortlist, explain
-        with self._running("search", [corpus], output, method, options, own, exact) as run:
+        own = on, id, k, threshold, second and method_digest(second), shortlist, explain
+        asked = digest(ids, texts)
+        with self._running("search", [corpus], output, method, options, own, exact, asked) as run:
             run.method._check_columns()
             store = run.stored(corpus, "left")
             side = Side.of(store.sample(), on, id, is_sample=True)
@@ -242,7 +243,7 @@ class Scale:
                 output=run.output,
                 escape=self.escape,
             )
-            hits, answered = search.run(run, ids, texts, survey.sizes, rate_of(run.method, threshold))
+            hits, answered = search.run(run, ids, texts, survey.sizes)
             name = name_of_search(run.method, second)
             return ScaleResult(run.output, name, None, search_summary(hits, len(ids), answered, name))
 
@@ -273,6 +274,7 @@ class Scale:
         options: Options,
         arguments: tuple[object, ...],
         exact: bool = False,
+        queries_digest: str = "",
     ) -> Iterator[Run]:
         budget = Budget(parse_memory(self.memory), is_local=self.cluster is None)
         budget.for_tasks()
@@ -291,7 +293,7 @@ class Scale:
             featurisers_of(method)
             stamps = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
             settings = digest(job, reading, arguments, self.escape)
-            folder = WorkFolder(work, digest(stamps), method_digest(method), settings)
+            folder = WorkFolder(work, digest(stamps, queries_digest), method_digest(method), settings)
             run = Run(Runner(folder, cluster, options.get("threads")), budget, reading, method, path)
             is_spent = False
             try:

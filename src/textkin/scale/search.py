@@ -10,7 +10,7 @@ from textkin.jobs.search import SearchResult, hit_fields, nearest, rescored
 from textkin.methods.pairing import Pairing
 from textkin.methods.remembered import remembering
 from textkin.neighbours.hits import Hits
-from textkin.scale.budget import Rate, parts_of
+from textkin.scale.budget import parts_of, rate_of
 from textkin.scale.fitting import Fitted
 from textkin.scale.output import output_cost
 from textkin.scale.run import SHORTLISTS, Run
@@ -53,10 +53,14 @@ class Search:
     def fragment(self, first: int, last: int) -> Path:
         return self.texts.folder / f"output-{first}-{last}"
 
-    def run(self, run: Run, ids: list[str], queries: list[str], sizes: Ints, rate: Rate) -> tuple[int, int]:
+    def run(self, run: Run, ids: list[str], queries: list[str], sizes: Ints) -> tuple[int, int]:
         """Write the hits, and return how many there are and how many queries have any."""
+        rate = rate_of(run.method, self.first_pass[1])
         costs, depth = rate.costs(sizes), min(self.first_pass[0], len(sizes))
-        query_costs = rate.costs(np.array([len(query.encode("utf-8", "surrogatepass")) for query in queries]))
+        query_sizes = np.array([len(query.encode("utf-8", "surrogatepass")) for query in queries])
+        query_costs = rate.costs(query_sizes)
+        # The tasks that write the hits also rerank them.
+        write_rate = rate_of(self.reranker.method, 0) if self.reranker else rate
         batches = list(parts_of(query_costs + depth * _BYTES_PER_HIT, run.room // 4))
         parts = list(parts_of(costs, run.room * 3 // 4, run.runner.slots))
         fragments, totals = [], np.zeros(3, np.int64)
@@ -66,8 +70,9 @@ class Search:
                 for found in run.runner.map(_search_part, self, calls):
                     hits = Hits.joined([hits, Hits(**found)]).best(depth)
                     advance(1)
-                per_hit, writes = costs[hits.documents].astype(float) + output_cost(self.texts), []
-                to_write = query_costs[batch] + sums_at(hits.queries, per_hit, batch.stop - batch.start)
+                per_hit = write_rate.costs(sizes[hits.documents]).astype(float) + output_cost(self.texts)
+                to_write, writes = sums_at(hits.queries, per_hit, batch.stop - batch.start), []
+                to_write = to_write + write_rate.costs(query_sizes[batch])
                 for first, last in run.spans(to_write.astype(np.int64)):
                     own = hits.where(np.arange(*np.searchsorted(hits.queries, (first, last))))
                     span = slice(batch.start + first, batch.start + last)
