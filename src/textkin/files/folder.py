@@ -50,7 +50,8 @@ def read_folder(folder: Path, encoding: str | None) -> Table:
         documents[name] = text.replace("\r\n", "\n").rstrip("\n")
     if not documents:
         raise TextkinError(
-            f"There are no text files in the folder {folder}. Name a table, or another folder."
+            f"There are no text files in the folder {folder}. Name a table, or another folder. "
+            "The parts of one table, such as Parquet files, are read by a job with --memory."
         )
     if skipped:
         warn(f"Skipped what is not a text file in {folder}: {listing(skipped)}.")

@@ -64,7 +64,7 @@ def warn_of_escapes(count: int, path: str | Path) -> None:
     if count:
         warn(
             f"Put ' before {counted(count, 'cell')} in {path} that a spreadsheet would run as a "
-            "formula (--no-escape or .xlsx keeps them as they are)."
+            "formula (--no-escape or another format keeps them as they are)."
         )
 
 
