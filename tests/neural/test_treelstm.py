@@ -295,7 +295,7 @@ def test_two_unnamed_columns_are_texts_and_their_classes(no_spacy):
     assert trained([(text, int(verb == "run")) for text, verb in rows], 1, cell="lstm").classes == ["0", "1"]
 
 
-def test_of_epochs_with_equal_accuracy_the_surest_is_kept(reviews):
+def test_of_epochs_with_equal_accuracy_the_surest_is_kept(reviews, no_spacy):
     history = trained(reviews, 12, dev=[{"text": "good", "label": 4, "tree": "(4 good)"}]).training["history"]
     first_right = next(epoch for epoch, figure in enumerate(history["dev_figures"], 1) if figure >= 1)
     assert history["kept_epoch"] > first_right

@@ -150,7 +150,7 @@ def _train_and_dev(
         )
         note(f"Held out {len(dev):,} of the {len(dev) + len(train):,} texts as dev (--dev overrides this).")
     else:
-        dev = _texts(model._for_dev([dev_items.table]), dev_items)
+        dev = _texts(model._for_dev([dev_items.table], from_tree_file=items.trees is not None), dev_items)
     dev = [text for text in dev if text.has_class] or [text for text in dev if text.teaches]
     if not dev:
         raise TextkinError(f"No dev text has one of the labels {listing(model.classes)}. Check --dev.")

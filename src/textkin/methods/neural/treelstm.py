@@ -161,9 +161,11 @@ class TreeLstm(Neural[TreeSettings, TreeNetwork], ReadsTrees):
 
         return replace(self._taught(batches, loss), closeness=closeness)
 
-    def _for_dev(self, tables: list[Table]) -> Self:
+    def _for_dev(self, tables: list[Table], *, from_tree_file: bool = False) -> Self:
         """Itself, with the dev data's trees if it is being trained on given ones."""
-        own = self.source.given and (self.file_trees or GivenTrees.in_columns(tables, self.source.preferred))
+        own = None
+        if self.source.given or (from_tree_file and not self.settings.sequential):
+            own = self.file_trees or GivenTrees.in_columns(tables, self.source.preferred)
         judge = self._given(own or self.source.given)
         judge.source.remembered = {}
         return judge
