@@ -72,19 +72,19 @@ class ShingleSpace(Space):
 
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         out = np.empty(len(queries))
-
-        def score(first: int, last: int) -> None:
-            texts, places = np.unique([queries[first:last], documents[first:last]], return_inverse=True)
-            if self.lengths[texts].sum() > 8 * _CHARACTERS_AT_ONCE and last - first > 1:
-                score(first, (first + last) // 2)
-                score((first + last) // 2, last)
-            else:
-                a, b = places.reshape(2, -1)
-                kernels.jaccard_of_pairs(*self._points(texts), a, b, out[first:last])
-
-        for _ in in_parallel(lambda span: score(*span), spans(len(queries), 50_000)):
+        pieces = [slice(*span) for span in spans(len(queries), 50_000)]
+        for _ in in_parallel(lambda at: self._score(queries[at], documents[at], out[at]), pieces):
             pass
         return out
+
+    def _score(self, queries: Ints, documents: Ints, out: Floats) -> None:
+        texts, places = np.unique([queries, documents], return_inverse=True)
+        if self.lengths[texts].sum() > 8 * _CHARACTERS_AT_ONCE and len(out) > 1:
+            for half in (slice(len(out) // 2), slice(len(out) // 2, None)):
+                self._score(queries[half], documents[half], out[half])
+        else:
+            a, b = places.reshape(2, -1)
+            kernels.jaccard_of_pairs(*self._points(texts), a, b, out)
 
     def _keys_of_bands(self, bands: int, rows: int) -> Array:
         """(texts, bands). The same texts always get the same keys."""
