@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -30,7 +29,7 @@ from textkin.files.read import (
     checked,
 )
 from textkin.files.records import json_values, looks_like_json, table_from_values
-from textkin.files.streams import format_suffix
+from textkin.files.streams import format_suffix, gzip_errors
 from textkin.files.table import Table, cell_text, is_blank
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted, muted, note
@@ -87,15 +86,10 @@ class TextPieces:
         yield from self._rows(text, dialect) if dialect.delimiter else self._lines(text, dialect)
 
     def _bytes(self) -> Iterator[bytes]:
-        with self.path.open("rb") as file:
+        with self.path.open("rb") as file, gzip_errors(self.source):
             unpacked = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            try:
-                while block := unpacked.read(_BLOCK_BYTES):
-                    yield block
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise TextkinError(
-                    f"{self.source} is a damaged or incomplete gzip file ({error}). Copy it again."
-                ) from error
+            while block := unpacked.read(_BLOCK_BYTES):
+                yield block
 
     def _text(self) -> Iterator[str]:
         return decode_blocks(self._bytes, self.source, self.options.encoding)

@@ -14,7 +14,7 @@ from textkin.index.documents import Row, decoded_rows
 from textkin.index.errors import IndexDamagedError
 from textkin.index.filters import columns_of, metadata_postings
 from textkin.index.folder import new_name
-from textkin.index.parts import Column, Part, hashes_of
+from textkin.index.parts import Column, Part
 from textkin.index.recipes import fingerprint_of, recipe_of, unfitted, with_word_lists
 from textkin.index.segment import damaged_segment, merged, packed
 from textkin.index.state import Fit, SegmentRecord, State
@@ -24,6 +24,7 @@ from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Prepared, prepare_texts
 from textkin.methods.texts import Texts
 from textkin.support.arrays import Flags, Ints
+from textkin.support.hashes import hashes_of
 from textkin.support.notices import counted, note
 from textkin.text.word_lists import WordLists
 

@@ -14,9 +14,10 @@ import numpy as np
 
 from textkin.files.table import cell_text, is_blank
 from textkin.index.documents import as_known
-from textkin.index.parts import Postings, hashes_of
+from textkin.index.parts import Postings
 from textkin.support.arrays import Flags
 from textkin.support.errors import TextkinError, unknown
+from textkin.support.hashes import hashes_of
 
 Where: TypeAlias = Mapping[str, Any] | str | Sequence[str]
 

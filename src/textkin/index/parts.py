@@ -1,7 +1,6 @@
 """The three shapes in which a segment holds something for each of its rows, and how each is merged."""
 
-from collections.abc import Iterable, Sequence
-from hashlib import blake2b
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,11 +10,6 @@ from textkin.support.sparse import SparseRows, ranges, starts_of
 
 CODE_STRIDE = 16
 LARGEST_CODE = 127
-
-
-def hashes_of(texts: Iterable[str]) -> Array:
-    digests = (blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts)
-    return np.frombuffer(b"".join(digests), "<u8").copy()
 
 
 class Column(NamedTuple):

@@ -8,7 +8,6 @@ import numpy as np
 from textkin.index.channels.base import Channel
 from textkin.index.documents import Row
 from textkin.index.filters import Condition
-from textkin.index.parts import hashes_of
 from textkin.index.snapshot import Corpus, Snapshot
 from textkin.index.tables import Tables
 from textkin.methods.base import Method
@@ -17,6 +16,7 @@ from textkin.methods.texts import Texts
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, as_scores
 from textkin.neighbours.shortlist import SHORTLIST
 from textkin.support.arrays import Ints
+from textkin.support.hashes import hashes_of
 from textkin.support.notices import note
 from textkin.support.progress import progress
 from textkin.support.threads import in_parallel, spans

@@ -10,7 +10,6 @@ from textkin.index.channels.base import Channel
 from textkin.index.channels.choice import channel_for
 from textkin.index.database import Database
 from textkin.index.folder import Folder
-from textkin.index.parts import hashes_of
 from textkin.index.recipes import unfitted
 from textkin.index.segment import Segment
 from textkin.index.snapshot import Snapshot
@@ -18,6 +17,7 @@ from textkin.index.state import SegmentRecord, State
 from textkin.index.tables import Stored, Tables
 from textkin.methods.base import Method
 from textkin.support.errors import TextkinError
+from textkin.support.hashes import hashes_of
 
 Value = TypeVar("Value")
 

@@ -179,14 +179,14 @@ def side_facing(
     is_sample: bool = False,
 ) -> Side:
     """The right table's side. Each of its options defaults to the left's."""
-    right_on = right_on or same_columns(left, table, named=on is not None)
+    right_on = right_on or _same_columns(left, table, named=on is not None)
     right_id = right_id or (id if id and table.find(id) else None)
     right = Side.of(table, right_on, right_id, right_block_on or block_on, "--right-", is_sample=is_sample)
-    check_twins(left, right)
+    _check_twins(left, right)
     return right
 
 
-def same_columns(left: Side, right: Table, named: bool) -> list[str] | None:
+def _same_columns(left: Side, right: Table, named: bool) -> list[str] | None:
     """The left's text columns if the right has them too; None leaves it to the right's evident column."""
     missing = [name for name in left.on if not right.find(name)]
     if not missing:
@@ -199,7 +199,7 @@ def same_columns(left: Side, right: Table, named: bool) -> list[str] | None:
     return None
 
 
-def check_twins(left: Side, right: Side) -> None:
+def _check_twins(left: Side, right: Side) -> None:
     for option, ours, theirs in (("on", left.on, right.on), ("block-on", left.block_on, right.block_on)):
         if len(ours) != len(theirs):
             raise TextkinError(

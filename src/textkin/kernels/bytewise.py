@@ -10,6 +10,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from textkin.kernels.prefetch import emit_prefetch
+
 STRIDE = 16
 _BYTES_AHEAD = 4096  # the processor's own prefetching stops at each page
 _INT = ir.IntType(32)
@@ -30,12 +32,10 @@ def _emit_products(context: Any, builder: Any, signature: Any, values: Any, toge
         address = builder.bitcast(builder.gep(data, [at]), kind.as_pointer())
         return builder.sext(builder.load(address, align=1), ir.VectorType(_INT, STRIDE))
 
-    fetch_kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-    fetch = cgutils.get_or_insert_function(builder.module, fetch_kind, "llvm.prefetch.p0")
     ahead = builder.gep(first, [count(_BYTES_AHEAD)])
     starts = [builder.gep(queries.data, [builder.mul(width, count(each))]) for each in range(together)]
     with cgutils.for_range_slice(builder, count(0), width, count(STRIDE)) as (at, _):
-        builder.call(fetch, [builder.gep(ahead, [at]), _INT(0), _INT(3), _INT(1)])
+        emit_prefetch(builder, builder.gep(ahead, [at]))
         codes = widened(first, at, 8)
         for query, sums in zip(starts, every_sums, strict=True):
             products = builder.mul(codes, widened(query, at, 16))

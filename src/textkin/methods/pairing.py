@@ -86,7 +86,7 @@ class Pairing(Space):
         self.texts, self.left, self.right, self.left_keys, self.right_keys = prepared
         self.left_texts, self.right_texts = left, left if right is None else right
         self.method = method
-        self.inner: Space = _NoTexts()
+        self.inner: Space = NoScores()
         if self.texts.to_fit or (method.fitted and len(self.texts)):
             if not method.fitted and self.texts.to_fit > 2:
                 note(f"Fitted {method.spec} on this job's {counted(self.texts.to_fit, 'distinct text')}.")
@@ -153,7 +153,9 @@ class Pairing(Space):
         return find
 
 
-class _NoTexts(Space):
+class NoScores(Space):
+    """Every pair scores 0."""
+
     def raw(self, queries: Ints, documents: Ints) -> Floats:
         return np.zeros(len(queries))
 

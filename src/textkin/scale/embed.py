@@ -10,7 +10,7 @@ from textkin.methods.base import Method, Role
 from textkin.scale.budget import rate_of
 from textkin.scale.fitting import Fitted, kept
 from textkin.scale.run import Run
-from textkin.scale.store import JOINED, JoinedStore
+from textkin.scale.store import JoinedStore
 from textkin.scale.tasks import Arrays
 from textkin.support.arrays import Floats
 from textkin.support.errors import TextkinError
@@ -49,6 +49,4 @@ def write_vectors_of(run: Run, texts: JoinedStore, role: Role, like: Floats) -> 
 
 def _embed_rows(job: tuple[JoinedStore, Fitted, Role], first: int, last: int) -> Arrays:
     texts, fitted, role = job
-    return {
-        "vectors": fitted.method.encode(texts.table(np.arange(first, last), [JOINED]).texts(JOINED), role)
-    }
+    return {"vectors": fitted.method.encode(texts.joined(np.arange(first, last)), role)}

@@ -16,6 +16,7 @@ from textkin.jobs.results import Result, count_flagged
 from textkin.jobs.score import score
 from textkin.jobs.side import Side
 from textkin.methods.base import Method
+from textkin.methods.pairing import NoScores
 from textkin.methods.settings import Settings
 from textkin.methods.texts import Texts
 from textkin.neighbours.hits import Hits
@@ -41,12 +42,7 @@ class _Unscored(Method[Settings]):
     settings_type = Settings
 
     def _space(self, texts: Texts) -> Space:
-        return _NoScores()
-
-
-class _NoScores(Space):
-    def raw(self, queries: Ints, documents: Ints) -> Floats:
-        return np.zeros(len(queries))
+        return NoScores()
 
 
 @dataclass(frozen=True)
@@ -56,9 +52,6 @@ class Output:
     escape: bool
     explain: bool = False
 
-    def fragment(self, first: int, last: int) -> Path:
-        return self.job.left.store.folder / f"output-{first}-{last}"
-
     def write(self, runner: Runner, task: Callable[..., Arrays], calls: Sequence[tuple[Any, ...]]) -> int:
         """Each call starts with its first row and its end. Returns the number of rows with a conflict."""
         totals = np.zeros(2, np.int64)
@@ -66,7 +59,8 @@ class Output:
             for result in runner.map(task, self, calls):
                 totals += result["counts"]
                 advance(1)
-        join_fragments([self.fragment(*call[:2]) for call in calls], self.path, int(totals[0]))
+        fragments = [self.job.left.store.fragment(*call[:2]) for call in calls]
+        join_fragments(fragments, self.path, int(totals[0]))
         return int(totals[1])
 
     def _comparison(self, left: Side, right: Side | None) -> Comparison:
@@ -81,7 +75,8 @@ class Output:
         if rows is not None:
             kept = rows.tolist()
             table = Table({name: [cells[row] for row in kept] for name, cells in table.columns.items()})
-        escaped = write_fragment(table, self.fragment(first, last), self.path, first == 0, self.escape)
+        fragment = self.job.left.store.fragment(first, last)
+        escaped = write_fragment(table, fragment, self.path, first == 0, self.escape)
         return {"counts": np.array([escaped, count_flagged(result._fields["conflict"])])}
 
 

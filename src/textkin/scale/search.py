@@ -14,7 +14,7 @@ from textkin.scale.budget import parts_of, rate_of
 from textkin.scale.fitting import Fitted
 from textkin.scale.output import output_cost
 from textkin.scale.run import SHORTLISTS, Run
-from textkin.scale.store import JOINED, JoinedStore
+from textkin.scale.store import JoinedStore
 from textkin.scale.survey import Input
 from textkin.scale.tasks import Arrays
 from textkin.support.arrays import Floats, Ints, sums_at
@@ -46,12 +46,9 @@ class Search:
         return (max(self.k, self.shortlist), 0.0) if self.reranker else (self.k, self.threshold)
 
     def pairing(self, queries: list[str], rows: Ints) -> Pairing:
-        documents = self.texts.table(rows, [JOINED]).texts(JOINED)
+        documents = self.texts.joined(rows)
         with remembering(self.method.vectors):
             return Pairing(self.method.method, queries, documents, searching=True)
-
-    def fragment(self, first: int, last: int) -> Path:
-        return self.texts.folder / f"output-{first}-{last}"
 
     def run(self, run: Run, ids: list[str], queries: list[str], sizes: Ints) -> tuple[int, int]:
         """Write the hits, and return how many there are and how many queries have any."""
@@ -77,7 +74,7 @@ class Search:
                     own = hits.where(np.arange(*np.searchsorted(hits.queries, (first, last))))
                     span = slice(batch.start + first, batch.start + last)
                     writes.append((span.start, ids[span], queries[span], own.queries - first, *own[1:]))
-                    fragments.append(self.fragment(span.start, span.stop))
+                    fragments.append(self.texts.fragment(span.start, span.stop))
                 totals += sum(result["counts"] for result in run.runner.map(_write_hits, self, writes))
         escaped, found_hits, answered = totals.tolist()
         join_fragments(fragments, self.output, escaped)
@@ -105,13 +102,16 @@ def _write_hits(
     hits = Hits(asking, np.searchsorted(rows, found), closeness)
     explained = None
     if search.reranker:
-        documents = search.texts.table(rows, [JOINED]).texts(JOINED)
+        documents = search.texts.joined(rows)
         explained, hits = rescored(
             search.reranker.method, queries, documents, hits, search.k, search.threshold
         )
     elif search.explain:
         explained = search.pairing(queries, rows)
     fields = hit_fields(hits, ids, search.corpus.side(rows), explained if search.explain else None)
-    table, path = SearchResult(fields, "", len(ids), [])._table, search.fragment(first, first + len(ids))
+    table, path = (
+        SearchResult(fields, "", len(ids), [])._table,
+        search.texts.fragment(first, first + len(ids)),
+    )
     escaped = write_fragment(table, path, search.output, first == 0, search.escape)
     return {"counts": np.array([escaped, hits.size, len(np.unique(hits.queries))])}

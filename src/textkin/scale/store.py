@@ -73,6 +73,10 @@ class Store:
             columns = {name: [cells[at] for at in order] for name, cells in columns.items()}
         return Table(columns, self.source, self.headed)
 
+    def fragment(self, first: int, last: int) -> Path:
+        """Where the output for this run of rows, or of queries, waits to be joined."""
+        return self.folder / f"output-{first}-{last}"
+
     def sample(self) -> Table:
         """The rows that a job in memory looks at to tell which columns hold the texts."""
         return self.table(np.arange(0, len(self), max(len(self) // _ROWS_SAMPLED, 1)))
@@ -90,6 +94,9 @@ class JoinedStore(Store):
         table = super().table(rows, [*self.on, *(name for name in names if name != JOINED)])
         table.columns[JOINED] = joined_texts(Side(table, None, [], self.on, []))
         return table
+
+    def joined(self, rows: Ints) -> list[str]:
+        return self.table(rows, [JOINED]).texts(JOINED)
 
 
 def stored(runner: Runner, source: Any, label: str, options: ReadOptions, size: int) -> Store:

@@ -12,8 +12,9 @@ from textkin.jobs.side import Side
 from textkin.methods.base import Method
 from textkin.methods.pairing import BLANK, Prepared, prepare_texts
 from textkin.scale.store import Store
-from textkin.scale.tasks import Arrays, Runner, hashes_of
+from textkin.scale.tasks import Arrays, Runner
 from textkin.support.arrays import Ints
+from textkin.support.hashes import signed_hashes_of
 from textkin.support.progress import progress
 from textkin.text.conflicts import signatures_of
 from textkin.text.word_lists import WordLists
@@ -98,13 +99,15 @@ def _survey(job: tuple[Input, Normaliser, bool], label: str, first: int, last: i
     for name in given.on:
         cells = table.texts(name)
         prepared = normaliser(cells)
-        texts.append(np.append(hashes_of(prepared.texts.originals), BLANK)[prepared.left])
+        texts.append(np.append(signed_hashes_of(prepared.texts.originals), BLANK)[prepared.left])
         sizes += np.array([len(cell.encode("utf-8", "surrogatepass")) for cell in cells], np.int32)
         if strict:
             labels.append([(sorted(s.numbers), s.negated) for s in signatures_of(prepared.left_keys)])
-    blocks = hashes_of(map(ascii, zip(*labels, strict=True))) if labels else np.zeros(len(table), np.int8)
+    blocks = (
+        signed_hashes_of(map(ascii, zip(*labels, strict=True))) if labels else np.zeros(len(table), np.int8)
+    )
     result = {"texts": np.stack(texts), "blocks": blocks, "sizes": sizes}
     if given.id_column:
         ids = table.texts(given.id_column)
-        result["ids"] = np.where([bool(text.strip()) for text in ids], hashes_of(ids), BLANK)
+        result["ids"] = np.where([bool(text.strip()) for text in ids], signed_hashes_of(ids), BLANK)
     return result

@@ -19,7 +19,7 @@ import numpy as np
 from textkin.files.atomic import atomic_path
 from textkin.scale.cluster import Cluster
 from textkin.scale.folder import WorkFolder
-from textkin.support.arrays import Array, Ints
+from textkin.support.arrays import Array
 from textkin.support.errors import TextkinError
 from textkin.support.notices import collected, note, warn
 from textkin.support.threads import using_threads
@@ -35,11 +35,6 @@ def digest(*values: object) -> str:
         else:
             hashed.update(ascii(value).encode())
     return hashed.hexdigest()
-
-
-def hashes_of(texts: Iterable[str]) -> Ints:
-    digests = [blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts]
-    return np.frombuffer(b"".join(digests), "<i8")
 
 
 def as_array(value: object) -> Array:

@@ -10,8 +10,9 @@ import numpy as np
 
 from textkin.files.atomic import atomic_path
 from textkin.methods.remembered import Encode
-from textkin.scale.tasks import digest, hashes_of
+from textkin.scale.tasks import digest
 from textkin.support.arrays import Floats, Ints
+from textkin.support.hashes import signed_hashes_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class SpilledVectors:
 
     def __call__(self, encoder: str, texts: list[str], encode: Encode) -> Floats:
         prefix = f"vectors-{digest(encoder)}"
-        wanted, firsts, places = np.unique(hashes_of(texts), return_index=True, return_inverse=True)
+        wanted, firsts, places = np.unique(signed_hashes_of(texts), return_index=True, return_inverse=True)
         is_missing = np.ones(len(wanted), bool)
         vectors = np.zeros((len(wanted), 0), np.float32)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from textkin.index.channels.base import SLACK, Bounded, Channel, Probe, Prober, Scanned
-from textkin.index.parts import CODE_STRIDE, LARGEST_CODE, Column, Part, Vectors, hashes_of
+from textkin.index.parts import CODE_STRIDE, LARGEST_CODE, Column, Part, Vectors
 from textkin.index.snapshot import Corpus, Snapshot
 from textkin.methods.base import Role
 from textkin.methods.texts import Texts
@@ -17,6 +17,7 @@ from textkin.neighbours.dense import DenseSpace
 from textkin.neighbours.metrics import Metric
 from textkin.support.arrays import Array, Floats, Ints
 from textkin.support.errors import TextkinError
+from textkin.support.hashes import hashes_of
 
 if TYPE_CHECKING:
     from textkin.methods.pretrained.transformer import Transformer

@@ -144,7 +144,7 @@ class Hybrid(Blend[HybridSettings]):
 class _Coverage:
     def __init__(self, bm25: Bm25, space: Space, texts: Texts) -> None:
         self._counts, self._weights = texts.counts(bm25._featuriser).rows, cast(DotSpace, space).as_queries
-        self.lengths = np.concatenate([*self._counts.by_pieces(lambda rows: rows.row_sums(rows.values))])
+        self.lengths = self._counts.row_sums(self._counts.values)
 
     @cached_property
     def _present(self) -> SparseRows:
