@@ -31,7 +31,7 @@ RECIPES = {
     "untrained": "skipthought:rate=1e-12,sentences=4800",
     "decoders": "skipthought:epochs=1,decoder_units=128,batch=96",
 }
-CANDIDATES, DRAWS_A_NOVEL, OPENING_CHARACTERS = 100, 3, 160_000
+CANDIDATES, DRAWS_A_NOVEL, OPENING_CHARACTERS = 100, 10, 400_000
 
 
 def novels(split: str) -> list[str]:

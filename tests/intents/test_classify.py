@@ -204,3 +204,11 @@ def test_static_learns_from_the_same_table(questions):
         model = textkin.train("static", as_columns(merged), task=task, epochs=2, threads=1)
         pair = ["parcel"], ["password"]
         assert model.score(*pair)[0] > textkin.load("static").score(*pair)[0] + 0.1
+
+
+def test_training_ends_beside_a_search_for_the_nearest_example(questions):
+    rows = textkin.train("intents", questions).training["comparison"]["rows"]
+    assert list(rows) == ["trained", "a search by tfidf", "a search by hybrid"]
+    assert rows["trained"]["figure"][0] == 1
+    # The openings are alike across intents, so a search is often right and never better.
+    assert all(1 / 6 < row["figure"][0] <= 1 for row in rows.values())

@@ -54,6 +54,8 @@ def test_numpy_scores_as_the_network_that_was_trained(paper):
     u, v = head.encoder.encode(TEXTS[:-1]), head.encoder.encode(TEXTS[1:])
     network = HeadNetwork(head.settings, u, len(head.weights["k"])).eval()
     network.load_state_dict({name: torch.tensor(array) for name, array in head.weights.items()})
+    network.get_parameter("W_p" if paper else "W_h").data[:, : u.shape[1]] /= network.product_gain
+    assert all(np.allclose(array, head.weights[name]) for name, array in network.weights().items())
     chances = network(*map(torch.tensor, (u, v, cosines(u, v)))).softmax(1).detach().numpy()
     wanted = chances @ np.linspace(0, 1, chances.shape[1])
     assert head.score(TEXTS[:-1], TEXTS[1:]) == pytest.approx(wanted, abs=1e-5)

@@ -134,8 +134,8 @@ def test_it_overfits_a_tiny_set(given, data):
     assert np.corrcoef(trained.score(A, B), RATINGS)[0, 1] > 0.85
 
 
-def test_uncalibrated_the_rating_is_one_plus_four_g(data):
-    trained = train("epochs=1,calibrate=false", data)
+def test_uncalibrated_the_papers_rating_is_one_plus_four_g(data):
+    trained = train("epochs=1,calibrate=false,pooling=last", data)
     g = math.exp(-np.abs(np.subtract(*trained.encode(TEXTS[:2]))).sum())
     result = textkin.compare(*TEXTS[:2], trained)
     assert (result.score, result.raw) == pytest.approx((g, 1 + 4 * g), abs=1e-5)
@@ -172,7 +172,8 @@ def test_init_takes_the_weights_but_not_the_calibration_or_the_scale(model, tmp_
     second = train("epochs=1,rate=1e-9,calibrate=false", binary, init=tmp_path / "first")
     assert second.encode(TEXTS) == pytest.approx(model.encode(TEXTS), abs=1e-5)
     g = math.exp(-np.abs(np.subtract(*model.encode(TEXTS[:2]))).sum())
-    assert textkin.compare(*TEXTS[:2], second).raw == pytest.approx(g, abs=1e-5)
+    assert g > 0.5  # which stands for the lowest label
+    assert textkin.compare(*TEXTS[:2], second).raw == pytest.approx(2 * g - 1, abs=0.025)
 
 
 def test_it_learns_from_a_click_log(tmp_path):
@@ -199,7 +200,7 @@ def test_the_papers_configuration_trains(data, caplog):
 
 def test_each_optimiser_has_its_own_usual_rate():
     specs = ("paper=true", "optimiser=adadelta", "paper=true,optimiser=adam", "optimiser=adadelta,rate=0.5")
-    assert [textkin.load(f"malstm:{spec}").settings.rate for spec in specs] == [1, 1, 5e-3, 0.5]
+    assert [textkin.load(f"malstm:{spec}").settings.rate for spec in specs] == [1, 1, 3e-3, 0.5]
 
 
 @pytest.mark.parametrize(

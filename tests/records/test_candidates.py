@@ -54,14 +54,17 @@ class Twins:
         yield len(queries), [Hits(found, found ^ 1, np.ones(len(found)))]
 
 
-@pytest.mark.parametrize(("needed", "raised", "found"), [(0, 1, 1000), (1600, 4, 1000), (1601, 1, 900)])
+@pytest.mark.parametrize(
+    ("needed", "raised", "found"), [(0, 1, 1000), (1600, 4, 1000), (1601, 8, 1000), (3201, 1, 900)]
+)
 def test_the_budget_rises_if_a_sample_shows_that_it_helps(monkeypatch, needed, raised, found):
     monkeypatch.setattr(candidates, "_POSTINGS", 0)
     index, rows = Twins(needed), np.arange(3000)
     search = CandidateSearch(index, rows, 3000, is_one_table=True, exact=False)
+    search.choose_budget(lambda found, rows: np.ones(found.size))
     first = search.find((rows[:0], rows[:0]))
     more = search.find_more(first._replace(similarity=np.ones(first.size)), lambda a, b: np.ones(len(a)))
-    assert max(budget for budget, asked in index.budgets if asked == 3000) == 400 * raised
+    assert [budget for budget, asked in index.budgets if asked == 3000] == [400 * raised]
     assert search.recall == Recall(1000, found, 1000)
     assert first.size + more.size == 1.5 * found
     assert f"a recall of {found / 10}%" in search.recall.describe()

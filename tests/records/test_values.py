@@ -151,24 +151,32 @@ PAIRS = {
 }
 
 
+def compare_pairs(kind, a, b):
+    values = [value for value in dict.fromkeys([*a, *b]) if value]
+    places = {value: place for place, value in enumerate(values)}
+    return compare_values(
+        kind, values, *(np.array([places.get(v, -1) for v in side], int) for side in (a, b))
+    )
+
+
 @pytest.mark.parametrize(
     ("kind", "a", "b", "level"), [(k, *row) for k, rows in PAIRS.items() for row in rows]
 )
 def test_a_pair_gets_its_level_either_way_round(kind, a, b, level):
     values = read_values(kind, [a, b])
-    assert compare_values(kind, values, values[::-1]).tolist() == [level, level], values
+    assert compare_pairs(kind, values, values[::-1]).tolist() == [level, level], values
 
 
 def check_every_pair(kind, texts):
     values = read_values(kind, texts)
     assert values == [read_values(kind, [text])[0] for text in texts]
     a, b = zip(*product(values, values), strict=True)
-    levels = compare_values(kind, a, b)
+    levels = compare_pairs(kind, a, b)
     square = levels.reshape(len(values), -1)
     assert levels.dtype == np.uint8
     assert (square == square.T).all()
     for x, y, level in zip(a, b, levels, strict=True):
-        assert level == compare_values(kind, [x], [y])[0]
+        assert level == compare_pairs(kind, [x], [y])[0]
         assert (level == Level.BLANK) == (not x or not y)
         if level == SAME and kind != "number":
             assert set(blocking_keys(kind, x)) & set(blocking_keys(kind, y)), (x, y)
@@ -220,9 +228,9 @@ def test_dummies_are_blank(kind, texts):
 @pytest.mark.parametrize("kind", STRUCTURED)
 def test_a_cell_of_another_kind_is_kept(kind):
     values = read_values(kind, ["Ask at  Reception", "ask at reception", "By post"])
-    assert compare_values(kind, values[:1] * 2, values[1:]).tolist() == [SAME, DIFFERENT]
+    assert compare_pairs(kind, values[:1] * 2, values[1:]).tolist() == [SAME, DIFFERENT]
 
 
 def test_no_pairs_and_no_keys():
-    assert compare_values("date", [], []).shape == (0,)
+    assert compare_pairs("date", [], []).shape == (0,)
     assert blocking_keys("number", "12") == blocking_keys("phone", "") == []

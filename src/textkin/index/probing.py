@@ -15,7 +15,7 @@ from textkin.index import scans
 from textkin.index.parts import Clusters, EntriesByRow, Part, Postings, Shortcut, StoredVectors
 from textkin.index.segment import Segment
 from textkin.index.snapshot import Selection, Snapshot
-from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.arrays import Array, Floats, Ints, distinct
 
 #: A smaller segment is scanned whole.
 FEWEST_ROWS = 4096
@@ -53,7 +53,7 @@ class Probe(NamedTuple):
 def _docids_in(heap: Ints) -> Ints:
     from textkin.kernels.heap import LAST_DOCUMENT
 
-    return np.unique(LAST_DOCUMENT - (heap & LAST_DOCUMENT))
+    return distinct(LAST_DOCUMENT - (heap & LAST_DOCUMENT))
 
 
 def propose_dense(probe: Probe, name: str, query: Floats, k: int) -> Ints:

@@ -9,7 +9,7 @@ from textkin.index.parts import CODE_STRIDE, LARGEST_CODE, Postings, StoredVecto
 from textkin.index.snapshot import Selection, Snapshot
 from textkin.methods.base import State
 from textkin.methods.lexical.frequencies import PRIOR, Frequencies, Idf, smooth_idf
-from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.arrays import Array, Floats, Ints, distinct
 from textkin.support.errors import TextkinError
 
 #: Upper bounds are raised by this much, which covers float32 sums and rounding to six decimals.
@@ -144,7 +144,7 @@ class LiveFrequencies:
 
     @cached_property
     def _whole(self) -> Frequencies:
-        return self._among(np.unique(np.concatenate([postings.hashes for postings in self._postings])))
+        return self._among(distinct(*(postings.hashes for postings in self._postings)))
 
     @property
     def hashes(self) -> Array:

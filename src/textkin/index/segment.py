@@ -27,7 +27,7 @@ from textkin.index.parts import (
     Shortcut,
     StoredVectors,
 )
-from textkin.support.arrays import Array, Flags, Ints
+from textkin.support.arrays import Array, Flags, Ints, distinct
 from textkin.support.sparse import ranges
 
 #: The number of each row's passage, or 0 for a whole document. A segment with no passage lacks the column.
@@ -93,9 +93,9 @@ class Lookup:
     def shared_with(self, other: "Lookup") -> tuple[Ints, Ints]:
         """Our rows whose hash the other has, and its rows whose hash we have."""
         if (rows := self._shared.get(other)) is None:
-            distinct = np.unique(self._sorted)
-            places, theirs = other.find(distinct)
-            rows = self._shared[other] = self.find(distinct[np.unique(places)])[1], theirs
+            hashes = distinct(self._sorted)
+            places, theirs = other.find(hashes)
+            rows = self._shared[other] = self.find(hashes[distinct(places)])[1], theirs
         return rows
 
 

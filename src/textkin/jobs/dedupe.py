@@ -47,7 +47,7 @@ from textkin.jobs.rows import MISSING, Rows
 from textkin.methods.texts import BLANK
 from textkin.neighbours.hits import Hits
 from textkin.records.linker import NOTHING_DECIDED, Decided, Groups, Linker, RowIds
-from textkin.support.arrays import Flags, Ints
+from textkin.support.arrays import Flags, Ints, distinct
 from textkin.support.errors import TextkinError, arg
 from textkin.support.notices import counted
 
@@ -201,7 +201,7 @@ class Grouping(NamedTuple):
         if self.plan:
             own = np.flatnonzero((centres >= first) & (centres < last))
         centres, partners, scores = centres[own], self.groups.partners[own], self.groups.scores[own]
-        rows: RowIds = np.unique(np.concatenate([[first], own, centres, partners])).astype(np.int64)
+        rows: RowIds = distinct(np.array([first]), own, centres, partners).astype(np.int64)
         places, local = np.searchsorted(rows, own), _alone(len(rows))
         local.centres[places], local.partners[places] = np.searchsorted(rows, [centres, partners])
         local.scores[places] = scores
@@ -251,7 +251,7 @@ class Grouping(NamedTuple):
     def summary(self, rows: int, method: str, counts: Sequence[int]) -> str:
         centres, (flagged, lost, lost_to_blanks) = self.accepted.documents, counts
         text = (
-            f"Found {counted(len(centres), 'duplicate')} in {counted(len(np.unique(centres)), 'group')} "
+            f"Found {counted(len(centres), 'duplicate')} in {counted(len(distinct(centres)), 'group')} "
             f"among {counted(rows, 'row')} with {method} at {self.threshold:g} or more; "
             f"{rows - len(centres):,} to keep."
         )

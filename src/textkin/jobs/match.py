@@ -31,7 +31,7 @@ from textkin.jobs.undecided import UndecidedPairs
 from textkin.neighbours.hits import Hits, as_scores, rounded
 from textkin.records.items import as_row_hits
 from textkin.records.linker import Decided, Linker, RowIds
-from textkin.support.arrays import Flags, Floats
+from textkin.support.arrays import Flags, Floats, distinct
 from textkin.support.errors import TextkinError
 from textkin.support.notices import counted
 
@@ -107,7 +107,7 @@ class Matching(NamedTuple):
         """The left rows come with the right rows that they matched, and without their runners-up."""
         own = np.arange(*np.searchsorted(self.accepted.queries, (first, last)))
         left, right, scores = self.accepted.where(own)
-        rows = np.union1d(right, [0])  # a side needs a row, even if none was matched
+        rows = distinct(right, np.array([0]))  # a side needs a row, even if none was matched
         local = Hits(left - first, np.searchsorted(rows, right), scores)
         part = Matching(
             self.threshold, self.k, self.one_to_one, local, self.margins[own], np.full(len(own), -1)
@@ -141,7 +141,7 @@ class Matching(NamedTuple):
         return MatchResult(Match, fields, sources, linker, self, (count_flagged(conflicts),))
 
     def summary(self, rows: int, method: str, counts: Sequence[int]) -> str:
-        matched = len(np.unique(self.accepted.queries))
+        matched = len(distinct(self.accepted.queries))
         return (
             f"Matched {matched:,} of {counted(rows, 'left row')} with {method} at {self.threshold:g} or "
             f"more; {rows - matched:,} unmatched.{link_remarks(self, counts[0], 'pair')}"

@@ -3,6 +3,7 @@
 Rows are sparse, with whole-number weights and their rarest key first: (starts, keys, weights).
 """
 
+from textkin.kernels.on_demand import prefetch
 from textkin.support.arrays import Array
 
 #: A posting is a document, and in this many low bits its weight.
@@ -10,6 +11,7 @@ WEIGHT_BITS = 11
 _WEIGHT, _LOW = 2**WEIGHT_BITS - 1, 2**32 - 1
 # Odd, and it scatters a run of documents over the table.
 _STRIDE = 0x3779B9
+_KEYS_IN_A_LINE = 16
 
 
 def _bisect(postings: Array, low: int, high: int, document: int) -> int:
@@ -56,10 +58,17 @@ def shortlist_documents(
     """
     (starts, keys, weights), (list_starts, postings) = rows, index
     (table, touched), (best, is_cut_short), (budget, documents) = scratch, found, sizes
-    mask, stride = len(table) - 1, 1 if len(table) >= documents else _STRIDE
+    # Here and below, the compiler is shown that an index is not negative, so that it need not check.
+    mask, stride = len(table) - 1 & _LOW, 1 if len(table) >= documents else _STRIDE
     for query in range(len(queries[0])):
         row, own, lowest, end = queries[0][query], queries[1][query], queries[2][query], queries[3][query]
         count, room = 0, budget
+        # Lists lie far apart, so those of the coming queries are asked for now.
+        if query + 2 < len(queries[0]):
+            for entry in range(starts[queries[0][query + 2]], starts[queries[0][query + 2] + 1]):
+                prefetch(list_starts, keys[entry])
+            for entry in range(starts[queries[0][query + 1]], starts[queries[0][query + 1] + 1]):
+                prefetch(postings, list_starts[keys[entry]])
         for entry in range(starts[row], starts[row + 1]):
             first, last, weight = list_starts[keys[entry]], list_starts[keys[entry] + 1], weights[entry]
             if end - lowest < documents:
@@ -73,17 +82,20 @@ def shortlist_documents(
                 middle = _bisect(postings, first, last, own)
                 first, last = max(first, middle - room // 2), min(last, middle + room // 2)
             room -= last - first
-            for at in range(first, last):
-                document = postings[at] >> WEIGHT_BITS
+            for at in range(max(first, 0), last):
+                document, product = postings[at] >> WEIGHT_BITS, weight * (postings[at] & _WEIGHT)
                 slot, name = document * stride & mask, _LOW - document
-                while (table[slot] != 0) & (table[slot] & _LOW != name):
+                hit = table[slot]
+                while min(hit, (hit ^ name) & _LOW):  # filled, and by another document: one rare branch
                     slot = slot + 1 & mask
-                hit, touched[count] = table[slot], slot
+                    hit = table[slot]
+                touched[count & _LOW] = slot
                 count += hit == 0
-                table[slot] = (hit | name) + (weight * (postings[at] & _WEIGHT) << 32)
+                table[slot] = (hit | name) + (product << 32)
         size, least = 0, 0
         for at in range(count):
-            hit, table[touched[at]] = table[touched[at]], 0
+            slot = touched[at] & mask
+            hit, table[slot] = table[slot], 0
             if hit > least and hit & _LOW != _LOW - own:
                 size = _insert(best, query, size, hit)
                 least = best[query, size - 1] if size == best.shape[1] else 0
@@ -108,6 +120,12 @@ def rescore_shortlists(
     (starts, keys, weights), (other_starts, other_keys, other_weights) = ours, theirs
     rows, hits, others = shortlists
     for query in range(len(rows)):
+        for at in range(hits.shape[1] if query + 2 < len(rows) else 0):
+            prefetch(other_starts, max(others[query + 2, at], 0))
+            first = other_starts[max(others[query + 1, at], 0)]
+            prefetch(other_keys, first)
+            prefetch(other_keys, first + _KEYS_IN_A_LINE)
+            prefetch(other_weights, first)
         for entry in range(starts[rows[query]], starts[rows[query] + 1]):
             spread[keys[entry]] = weights[entry]
         size = 0
@@ -115,8 +133,8 @@ def rescore_shortlists(
             score, other = hits[query, at] >> 32, others[query, at]
             if other >= 0:
                 score = 0
-                for entry in range(other_starts[other], other_starts[other + 1]):
-                    score += spread[other_keys[entry]] * other_weights[entry]
+                for entry in range(max(other_starts[other], 0), other_starts[other + 1]):
+                    score += spread[other_keys[entry] & _LOW] * other_weights[entry]
             if score:
                 size = _insert(best, query, size, score << 32 | hits[query, at] & _LOW)
         for entry in range(starts[rows[query]], starts[rows[query] + 1]):

@@ -13,36 +13,46 @@ def _add(sums: Array, amount: np.float32, weights: Array, row: int) -> None:
         sums[at] += amount * weights[row, at]
 
 
-def _apply(inputs: Array, weights: Array, sums: Array) -> None:
+def _apply(inputs: Array, weights: Array, sums: Array, active: Array) -> None:
     """One layer, whose last row of weights is its bias. Most inputs are 0."""
-    for at in range(len(sums)):
-        sums[at] = 0
-    _add(sums, np.float32(1), weights, len(weights) - 1)
-    for at in range(len(weights) - 1):
-        if inputs[at] > 0:
-            _add(sums, inputs[at], weights, at)
+    count = 0
+    for at in range(len(weights) - 1):  # without a branch, which could not be predicted
+        active[count] = at
+        count += inputs[at] > 0
+    for at in range(weights.shape[1]):
+        sums[at] = weights[len(weights) - 1, at]
+    for first in range(0, count - 3, 4):
+        p, q, r, s = active[first], active[first + 1], active[first + 2], active[first + 3]
+        w, x, y, z = inputs[p], inputs[q], inputs[r], inputs[s]
+        for at in range(weights.shape[1]):
+            sums[at] = (
+                sums[at] + w * weights[p, at] + x * weights[q, at] + y * weights[r, at] + z * weights[s, at]
+            )
+    for place in range(count - count % 4, count):
+        _add(sums, inputs[active[place]], weights, active[place])
 
 
 def run_network(
-    measures: Array, layers: tuple[Array, Array, Array], scratch: tuple[Array, Array, Array], logits: Array
+    measures: Array, layers: tuple[Array, Array, Array], scratch: tuple[Array, ...], logits: Array
 ) -> None:
     """Fill `logits` from rows of measures, through two hidden layers of rectified units.
 
     Args:
         measures: float32, none below 0.
         layers: The float32 weights of each layer.
-        scratch: Room for the inputs and for each hidden layer.
+        scratch: Room for the inputs, for each hidden layer, and for the uint32 places of any of them.
         logits: One for each row.
     """
-    inputs, first, second = scratch
+    inputs, first, second, active = scratch
     one, two = np.float32(1), np.float32(2)
     for pair in range(len(measures)):
         for at in range(len(inputs)):
             measure = measures[pair, at]
-            inputs[at] = min(two * np.sqrt(measure) - one, LARGEST_INPUT) if measure > 1 else measure
-        _apply(inputs, layers[0], first)
-        _apply(first, layers[1], second)
-        _apply(second, layers[2], first)
+            grown = min(two * np.sqrt(measure) - one, np.float32(LARGEST_INPUT))
+            inputs[at] = grown if measure > one else measure
+        _apply(inputs, layers[0], first, active)
+        _apply(first, layers[1], second, active)
+        _apply(second, layers[2], first, active)
         logits[pair] = first[0]
 
 

@@ -65,14 +65,18 @@ def compile_if(is_worth_it: bool, function: Function) -> Function:
 
     Args:
         is_worth_it: Whether the job is large enough to repay loading numba.
-        function: A kernel that allocates nothing and calls only private functions of its module. Where
-            `_name_compiled` stands beside `_name`, the twin calls that instead.
+        function: A kernel that allocates nothing and calls only `prefetch` and private functions of its
+            module. Where `_name_compiled` stands beside `_name`, the twin calls that instead.
     """
     if not is_worth_it:
         return function
     with _compiling:
         _loaded.add(function)
         return cast(Function, _compile(function))
+
+
+def prefetch(array: Any, at: int) -> None:
+    """In a compiled twin, start to fetch an entry that will soon be read. Plainly, it does nothing."""
 
 
 def as_views(*arrays: Any) -> Any:
@@ -86,8 +90,18 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
 
     from textkin.kernels.compile import compiled
 
+    _register_prefetch(overload)
     _register_helpers(function.__module__, overload)
     return compiled(_nrt=False)(function)
+
+
+@cache
+def _register_prefetch(overload: Callable[..., Any]) -> None:
+    from textkin.kernels.intrinsics import prefetch_to_read
+
+    overload(prefetch, jit_options={"_nrt": False})(
+        lambda array, at: lambda array, at: prefetch_to_read(array, at)
+    )
 
 
 @cache

@@ -38,9 +38,9 @@ class HeadSettings(Settings):
     paper: bool = False
     hidden: Annotated[int, Range(0)] = 128
     cosine: bool = True
-    dropout: Dropout = 0.2
+    dropout: Dropout = 0.5
     epochs: Count = 30
-    patience: Count = 6
+    patience: Count = 10
     batch: Count = 64
     rate: Rate = 1e-3
 

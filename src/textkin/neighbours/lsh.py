@@ -16,7 +16,7 @@ from textkin.kernels import minhash as kernels
 from textkin.neighbours.hits import Hits, rounded
 from textkin.neighbours.scorer import MEASURING_RECALL, MOST_HITS_AT_ONCE, Retriever, Scorer, TooManyResults
 from textkin.neighbours.sparse import score_in_chunks
-from textkin.support.arrays import Array, Floats, Ints
+from textkin.support.arrays import Array, Floats, Ints, distinct
 from textkin.support.errors import arg
 from textkin.support.notices import counted, note
 from textkin.support.progress import progress
@@ -231,7 +231,7 @@ class ShingleScorer(Scorer):
                 raise TooManyResults
             asking = np.repeat(np.arange(wanted.size) // wanted.shape[1], sizes)
             found = (buckets[ranges(firsts, sizes)] & place_bits).astype(np.int64)
-            asking, found = np.divmod(np.unique(asking * len(documents) + found), len(documents))
+            asking, found = np.divmod(distinct(asking * len(documents) + found), len(documents))
             return Hits(asking, found, rounded(self.raw(queries[asking], documents[found])))
 
         return find

@@ -1,11 +1,10 @@
 """Which pairs are judged: each row's nearest few, at a cost that is bounded for each row.
 
 In a large table a row has fewer candidates, and reads fewer postings for them. Two checks make up for that. A
-row whose candidates all match is in a dense group, and is given more. And a sample of rows is searched in
-full: if it shows that links are missed, all rows search harder.
+row whose candidates all match is in a dense group, and is given more. And a trial on a sample of rows
+shows whether links would be missed, so that all rows must search harder. Another sample measures the result.
 """
 
-import math
 from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import NamedTuple
@@ -14,20 +13,20 @@ import numpy as np
 
 from textkin.neighbours.hits import Hits
 from textkin.records.search import UNLIMITED, Index, Search
-from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.arrays import Floats, Ints, are_among, distinct
 from textkin.support.errors import arg
 from textkin.support.notices import counted
 from textkin.support.progress import progress
 
-#: The share of a full search's links that is to be found.
-RECALL = 0.99
+# A trial may miss this share of its links, or so few that chance explains it.
+_MISSED_IN_A_TRIAL, _FEW_MISSES = 0.01, 3
 # About so many candidates and postings are shared among the rows, within these limits for one row.
 _CANDIDATES, _DEPTHS = 400_000, (4, 20)
 _POSTINGS = 100_000_000
 # Lists grow with the table, so up to a point a row reads more of them.
 _DOCUMENTS_PER_POSTING, _BUDGETS = 400, (400, 2500)
-# What the budget is multiplied by, if a sample shows that it is too low.
-_RAISE = 4
+# What the budget is multiplied by, if the trial shows that it is too low.
+_RAISES = (1, 2, 4, 8)
 # So few rows are searched in full. Of more, one in a hundred is, within these limits.
 _FEW_ROWS, _SAMPLES = 2000, (1000, 3000)
 
@@ -43,12 +42,6 @@ class Recall(NamedTuple):
     rows: int
     found: int
     links: int
-
-    @property
-    def is_enough(self) -> bool:
-        """Unless the misses are two standard deviations over what `RECALL` allows."""
-        allowed = (1 - RECALL) * self.links
-        return self.links - self.found <= allowed + 2 * math.sqrt(allowed)
 
     def describe(self) -> str:
         """For the user."""
@@ -80,12 +73,31 @@ class CandidateSearch:
         #: After `find_more`, unless the search was full.
         self.recall: Recall | None = None
 
+    def choose_budget(self, judge: Callable[[Hits, Ints], Floats]) -> None:
+        """Double the budget until it finds enough of the links that a far higher one finds for a sample.
+
+        Args:
+            judge: Gives the log odds of pairs, which are the candidates of the given rows.
+        """
+        if self._search.budget == UNLIMITED:
+            return
+        (depth, least), sample = self._search, self._sample(second=False)
+        found = self._distinct(self._pairs(sample, Search(depth, 2 * _RAISES[-1] * least)))
+        links = found.where(judge(found, sample) > 0)
+        allowed, misses = max(_MISSED_IN_A_TRIAL * links.size, _FEW_MISSES), []
+        for times in _RAISES:
+            tried = self._pairs(distinct(self._list_ends(links)), Search(depth, times * least))
+            misses.append(links.size - are_among(_codes(links), _codes(self._distinct(tried))).sum())
+            if misses[-1] <= allowed:
+                break
+        self._search = Search(depth, _RAISES[np.argmin(misses)] * least)
+
     def find(self, also: tuple[Ints, Ints]) -> Hits:
         """Each pair once and in order, with these too. Across tables, with the similarity of its leads."""
         return self._distinct(self._pairs(self._queries, self._search), also)
 
     def find_more(self, judged: Hits, judge: Callable[[Ints, Ints], Floats]) -> Hits:
-        """The further pairs that dense groups and the sample call for.
+        """The further pairs that dense groups call for. It also sets `recall`.
 
         Args:
             judged: The pairs from `find`, with their log odds.
@@ -96,32 +108,27 @@ class CandidateSearch:
         ends = self._list_ends(linked)
         dense = np.flatnonzero(np.bincount(ends) >= depth) if depth < _DEPTHS[1] else ends[:0]
 
-        def search(queries: Ints, budget: int) -> Hits:
-            deep = self._pairs(np.intersect1d(queries, dense), Search(_DEPTHS[1], budget))
-            return self._distinct(chain(deep, self._pairs(queries, self._search._replace(budget=budget))))
-
         def only_new(pairs: Hits) -> Hits:
-            return pairs.where(~_are_among(_codes(pairs), known))
+            return pairs.where(~are_among(_codes(pairs), known))
 
         more = only_new(self._distinct(self._pairs(dense, Search(_DEPTHS[1], budget))))
-        if budget == UNLIMITED:
-            return more
-        count = len(self._queries)
-        sample = self._queries[:: max(count // int(np.clip(count // 100, *_SAMPLES)), 1)]
-        full = search(sample, UNLIMITED)
-        missed = only_new(full)
-        missed = missed.where(judge(*missed[:2]) > 0)
-        links = int(_are_among(_codes(full), _codes(linked)).sum()) + missed.size
-
-        def measure(added: Hits) -> Recall:
-            return Recall(len(sample), links - int((~_are_among(_codes(missed), _codes(added))).sum()), links)
-
-        if not measure(more).is_enough:
-            ends = np.unique(self._list_ends(missed))
-            if measure(search(ends, _RAISE * budget)).found > measure(more).found:
-                more = self._distinct([more, only_new(search(self._queries, _RAISE * budget))])
-        self.recall = measure(more)
+        if budget != UNLIMITED:
+            sample = self._sample(second=True)  # the first would flatter the budget that it chose
+            deep = self._pairs(sample[are_among(sample, dense)], Search(_DEPTHS[1], UNLIMITED))
+            full = self._distinct(chain(deep, self._pairs(sample, Search(depth, UNLIMITED))))
+            new = only_new(full)
+            new = new.where(judge(*new[:2]) > 0)
+            old = int(are_among(_codes(full), _codes(linked)).sum())
+            self.recall = Recall(
+                len(sample), old + int(are_among(_codes(new), _codes(more)).sum()), old + new.size
+            )
         return more
+
+    def _sample(self, second: bool) -> Ints:
+        """One of two samples that share no row, unless the rows are very few."""
+        count = len(self._queries)
+        step = max(count // int(np.clip(count // 100, *_SAMPLES)), 1)
+        return self._queries[second * step // 2 :: step]
 
     def _list_ends(self, pairs: Hits) -> Ints:
         """The rows from which each pair can be found."""
@@ -142,17 +149,9 @@ class CandidateSearch:
         if not self._is_one_table:
             return Hits.joined([*parts, *extra]).distinct()
         pairs = (Hits(np.minimum(a, b), np.maximum(a, b), c) for each in (parts, extra) for a, b, c in each)
-        codes = np.concatenate([np.zeros(0, np.int64), *map(_codes, pairs)])
-        codes.sort()
-        codes = codes[np.append(True, codes[1:] != codes[:-1])[: len(codes)]]
+        codes = distinct(np.zeros(0, np.int64), *map(_codes, pairs))
         return Hits(codes >> 32, codes & 0xFFFFFFFF, np.zeros(len(codes), np.float16))
 
 
 def _codes(pairs: Hits) -> Ints:
     return np.asarray(pairs.queries << 32 | pairs.documents)
-
-
-def _are_among(codes: Ints, ordered: Ints) -> Flags:
-    if not len(ordered):
-        return np.zeros(len(codes), bool)
-    return np.asarray(ordered[np.minimum(np.searchsorted(ordered, codes), len(ordered) - 1)] == codes)

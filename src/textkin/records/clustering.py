@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from textkin.neighbours.hits import Hits
-from textkin.support.arrays import Flags, Floats, Ints
+from textkin.support.arrays import Flags, Floats, Ints, are_among, distinct
 from textkin.support.sparse import ranges
 
 # A member is first checked against this many others. Only a group that passes is checked pair by pair.
@@ -29,12 +29,12 @@ def cluster(count: int, links: Hits, contradict: Callable[[Ints, Ints], Flags]) 
     settled = []
     while links.size:
         used = links.where(join_links(links, enemies, groups))
-        members, troubled = np.union1d(links.queries, links.documents), np.zeros(count, bool)
+        members, troubled = distinct(links.queries, links.documents), np.zeros(count, bool)
         for reach in (_FIRST_CHECKS, LARGEST_FULLY_CHECKED):
             first, second = pairs_within(members[~troubled[groups[members]]], groups, reach)
             pairs = (first << 32) | second
-            pairs = pairs[~np.isin(pairs, checked)]
-            checked = np.union1d(checked, pairs)
+            pairs = pairs[~are_among(pairs, checked)]
+            checked = distinct(checked, pairs)
             first, second = pairs >> 32, pairs & 0xFFFFFFFF
             found = contradict(first, second)
             troubled[groups[first[found]]] = True
@@ -88,7 +88,7 @@ def join_links(
         groups: Each linked record's is set to the first record of its group.
         is_anchor: Records of which no group may hold two.
     """
-    parent = {record: record for record in np.union1d(links.queries, links.documents).tolist()}
+    parent = {record: record for record in distinct(links.queries, links.documents).tolist()}
     opposed = {record: others & parent.keys() for record, others in enemies.items() if record in parent}
     anchored = set() if is_anchor is None else {record for record in parent if is_anchor[record]}
 
@@ -122,5 +122,5 @@ def pairs_within(members: Ints, groups: Ints, reach: int) -> tuple[Ints, Ints]:
     places = np.repeat(np.arange(len(members)), counts)
     steps = ranges(np.ones(len(members), np.int64), counts) * np.maximum(sizes // reach, 1)[places]
     others = starts[places] + (places - starts[places] + steps) % sizes[places]
-    codes = np.unique(Hits(members[places], members[others], np.zeros(0)).unordered_codes())
+    codes = distinct(Hits(members[places], members[others], np.zeros(0)).unordered_codes())
     return codes >> 32, codes & 0xFFFFFFFF

@@ -65,7 +65,8 @@ class Judge:
         if not compiled:
             return run_network_plainly(measures, self.layers)
         logits = np.empty(len(measures), np.float32)
-        scratch = tuple(np.empty(len(layer) - 1, np.float32) for layer in self.layers)
+        sums = [np.empty(len(layer) - 1, np.float32) for layer in self.layers]
+        scratch = *sums, np.empty(max(map(len, sums)), np.uint32)
         compile_if(compiled, run_network)(measures, self.layers, scratch, logits)  # type: ignore[arg-type]
         return logits
 

@@ -262,6 +262,7 @@ class Linkage(Linker):
         is_open = (a != b) & (self._blocks[a] == self._blocks[b])
         index = self.records.index(documents, self._blocks)
         search = CandidateSearch(index, queries, len(documents), self.is_one_table, exact)
+        search.choose_budget(self._judge_trial)
         found = search.find((a[is_open], b[is_open]))
         evidence = self.records.compare(self.judge, *found[:2])
         logits = self._fit(evidence, *found[:2])
@@ -277,7 +278,15 @@ class Linkage(Linker):
             evidence = Evidence.joined([evidence, added])
         return found, evidence, logits
 
-    def _fit_prior(self, links: Hits) -> float:
+    def _judge_trial(self, found: Hits, rows: Ints) -> Floats:
+        """The log odds of some rows' candidates, as if they were the whole job. Nothing learnt is kept."""
+        trial = copy.copy(self)
+        logits = trial._fit(self.records.compare(self.judge, *found[:2]), *found[:2])
+        if self.is_one_table and self.correction is None:
+            trial._fit_prior(found._replace(similarity=logits), rows)
+        return logits + trial.shift
+
+    def _fit_prior(self, links: Hits, rows: Ints | None = None) -> float:
         """Set `shift` from the share of rows that have a partner, and give what is left of it for chance.
 
         Where few rows have one, a likeness is far more often chance. It is little more often a look-alike.
@@ -288,7 +297,9 @@ class Linkage(Linker):
             np.maximum.at(best, links.documents, links.similarity)
             best[self.left.records[self.left.sizes > 1]] = _EQUAL
         lowest, highest = _SHIFTS[self.is_one_table]
-        fitted = context.fit_prior(best[self.left.records], _RAREST_PARTNERS, highest)
+        fitted = context.fit_prior(
+            best[self.left.records if rows is None else rows], _RAREST_PARTNERS, highest
+        )
         self.shift = max(fitted, lowest)
         return fitted - self.shift
 

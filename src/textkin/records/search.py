@@ -1,8 +1,8 @@
 """The search for each record's closest records, over rows of keys and their posting lists.
 
 It has two steps. `KeySearch.shortlist` reads a bounded number of postings, and `KeySearch.rescore` scores the
-best of what those found in full. `MemoryIndex` has every row and list at hand; a job in pieces fetches those
-that some queries need, and finds the same.
+best of what those found in full. `MemoryIndex` has every row and list at hand; a job in pieces may fetch only
+those that some queries need, and finds the same.
 """
 
 import threading
@@ -93,6 +93,11 @@ class KeySearch:
         good = best >> 32 >= _LEAST_SIMILARITY * UNIT**2
         return Hits(queries[np.nonzero(good)[0]], documents_of(best[good]), (best[good] >> 32) / UNIT**2)
 
+    def find(self, rows: SparseRows, lists: tuple[Ints, Ints], queries: Ints, *bounds: Ints) -> Hits:
+        """Both steps, given every record's row and every list. `bounds` are from `block_bounds`."""
+        hits, others = self.shortlist(rows, lists, (queries, queries, bounds[0], bounds[1]))
+        return self.rescore(rows, rows, (queries, hits, others), queries)
+
     def _for_kernel(self, *arrays: object) -> Any:
         return arrays if self._compiled else as_views(*arrays)
 
@@ -128,10 +133,7 @@ class MemoryIndex:
                 )
             own, found = queries[slice(*span)].astype(np.int64), []
             for rows, lists in zip(self._searches, self._lists, strict=True):
-                hits, others = local.search.shortlist(
-                    rows, lists, (own, own, *block_bounds(self._blocks, own))
-                )
-                found.append(local.search.rescore(rows, rows, (own, hits, others), own))
+                found.append(local.search.find(rows, lists, own, *block_bounds(self._blocks, own)))
             return len(own), found
 
         at_once = int(np.clip(_POSTINGS_AT_ONCE // (min(most, search.budget) + 1), 100, 4000))

@@ -211,17 +211,16 @@ class Records:
 
     def _compare_values(self, field: int, a: Ints, b: Ints, evidence: Evidence, pairs: Ints) -> None:
         values, rarities = self.values[field], self.rarities[field]
-        texts = ([values[at] for at in side.tolist()] for side in (a, b))
-        levels = compare_values(self.fields[field].kind, *texts)
+        levels = compare_values(self.fields[field].kind, values, a, b)
         evidence.levels[pairs, field] = levels
         rarest = np.maximum(rarities[a], rarities[b])
         shared = np.where(levels == Level.SAME, np.minimum(rarities[a], rarities[b]), rarest)
         information = np.maximum(shared - _NEIGHBOURHOODS[levels], 0)
         if self.fields[field].kind == "email":
-            near = np.flatnonzero((levels == Level.CLOSE) | (levels == Level.PARTLY))
-            is_loose = levels[near] == Level.PARTLY
-            bare = ([values[at].translate(_NO_DIGITS) for at in side[near].tolist()] for side in (a, b))
-            near = near[is_loose | np.fromiter(map(str.__eq__, *bare), bool, len(near))]
+            close = np.flatnonzero(levels == Level.CLOSE)
+            bare = ([values[at].translate(_NO_DIGITS) for at in side[close].tolist()] for side in (a, b))
+            near = levels == Level.PARTLY
+            near[close] = np.fromiter(map(str.__eq__, *bare), bool, len(close))
             information[near] = np.minimum(information[near], _NAMESAKES_EMAIL)
         evidence.information[pairs, field] = information
         conflict = {"email": 0, "date": DATE_CONFLICT}.get(self.fields[field].kind, NUMBER_CONFLICT)

@@ -17,7 +17,7 @@ from textkin.kernels import alignment as token
 from textkin.methods.pretrained.static_table import StaticTable
 from textkin.records.lexicon import RAREST, STEPS_PER_NAT, lexicon
 from textkin.records.words import LABELS, SLOTS, read_figures, rewrite_numbers, word_roles, word_senses
-from textkin.support.arrays import Array, Flags, Ints
+from textkin.support.arrays import Array, Flags, Ints, renumber
 from textkin.support.sparse import ranges, starts_of
 from textkin.support.threads import spans
 from textkin.text.characters import UNSPACED_EDGES
@@ -140,7 +140,7 @@ def join_tokens(pieces: Sequence[Mapping[str, Array]], table: StaticTable) -> To
     hashes, senses = np.unique(np.append(joined["senses"], joined["figures"]), return_inverse=True)
     spellings[:, 0] = starts_of(spellings[:, 1])[:-1]
     spellings[spellings[:, _FIGURE] >= 0, _FIGURE] = senses[size:]
-    rows, meanings = _number_meanings(joined["meanings"])
+    rows, meanings = renumber(joined["meanings"])
     letters.flags.writeable = False  # as those of `Spellings` are, so that the kernel compiles once
     return Tokens(
         starts_of(joined["sizes"]),
@@ -155,12 +155,6 @@ def join_tokens(pieces: Sequence[Mapping[str, Array]], table: StaticTable) -> To
         np.zeros(0, np.int64),
         np.zeros(0, np.uint8),
     )
-
-
-def _number_meanings(rows: Ints) -> tuple[Ints, Ints]:
-    """The distinct rows, and each token's place among them. -1 stays."""
-    is_used = np.bincount(rows + 1, minlength=1)[1:] > 0
-    return np.flatnonzero(is_used), np.append(np.cumsum(is_used, dtype=np.int32) - 1, np.int32(-1))[rows]
 
 
 def split_tokens(text: str) -> list[str]:
@@ -217,7 +211,7 @@ def read_tokens(texts: Sequence[str], kinds: Sequence[tuple[str, int]], table: S
     _settle_roles(role, rarity, han, (is_first, is_last), of_kinds("product", "address"))
     _fill_slots(role, slot, han, _look_up(_label_slots(), terms, 0)[at], is_first, is_last)
     meanings[role < token.WORD] = -1
-    rows, meanings = _number_meanings(meanings)
+    rows, meanings = renumber(meanings)
     strings = Spellings.of(spelt)
     added = 0, len(spelt) - len(terms)
     figures, aliases = np.pad(per_term["figure"], added, constant_values=-1), np.pad(per_term["alias"], added)

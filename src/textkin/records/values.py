@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
-from functools import lru_cache
-from itertools import compress, product, repeat
+from functools import lru_cache, partial
+from itertools import chain, product
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -16,6 +16,9 @@ from rapidfuzz.process import cpdist
 
 from textkin.records import canonical
 from textkin.records.canonical import LOCAL_DIGITS, SEVERAL, dialling_plan
+from textkin.support.arrays import Ints, renumber
+from textkin.support.sparse import ranges, starts_of
+from textkin.support.threads import thread_count
 
 Kind = Literal["text", "company", "person", "address", "product", "phone", "email", "date", "number", "id"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -24,6 +27,8 @@ WORDED: tuple[Kind, ...] = ("text", "company", "person", "address", "product")
 
 Levels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
+#: Takes values, and the two places among them of each pair.
+Comparison = Callable[[list[str], Ints, Ints], Levels]
 
 
 class Level(IntEnum):
@@ -63,7 +68,7 @@ _ROLE_MAILBOXES = frozenset(
 _DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?(?: .*)?|(\d\d)/(\d\d)/(\d{4})(?: .*)?", re.ASCII)
 _NUMBER = re.compile(r"-?\d{1,50}(\.\d+)?", re.ASCII)
 _DAY_LENGTH = len("1985-03-05")
-_FEW_DAYS = 3
+_FEW_DAYS, _FEW_PAIRS = 3, 10_000
 _CLOSE_AMOUNTS, _NEAR_AMOUNTS = 0.03, 0.25
 # In a shorter value, one changed digit makes another value rather than a typo.
 _SHORTEST_WITH_TYPO = 4
@@ -98,22 +103,21 @@ def read_values(kind: Kind, texts: Sequence[str]) -> list[str]:
     return list(map(values.__getitem__, texts))
 
 
-def compare_values(kind: Kind, a: Sequence[str], b: Sequence[str]) -> Levels:
+def compare_values(kind: Kind, values: Sequence[str], a: Ints, b: Ints) -> Levels:
     """The `Level` of each pair. It is the same either way round.
 
     Args:
         kind: What the values are. Those of a worded kind are only SAME or DIFFERENT here.
-        a: The first of each pair, from `read_values`.
+        values: The distinct ones from `read_values`, without the blank.
+        a: The first of each pair, as its place among those, or -1 for a blank.
         b: The second of each pair.
     """
-    if len(a) != len(b):
-        raise ValueError(f"{len(a)} values cannot be paired with {len(b)}.")
-    filled = _mask(map(bool, a)) & _mask(map(bool, b))
-    unequal = filled & _mask(map(operator.ne, a, b))
-    levels = np.where(filled, Level.SAME, Level.BLANK).astype(np.uint8)
-    if unequal.any():
-        compare = _COMPARISONS.get(kind)
-        levels[unequal] = compare(_where(a, unequal), _where(b, unequal)) if compare else Level.DIFFERENT
+    filled = np.minimum(a, b) >= 0
+    levels, unequal = np.where(filled, Level.SAME, Level.BLANK).astype(np.uint8), filled & (a != b)
+    levels[unequal] = Level.DIFFERENT
+    if unequal.any() and kind in _COMPARISONS:
+        used, places = renumber(np.stack([a[unequal], b[unequal]]))
+        levels[unequal] = _COMPARISONS[kind]([values[at] for at in used.tolist()], *places)
     return levels
 
 
@@ -143,17 +147,19 @@ def _mask(answers: Iterable[object]) -> Mask:
     return np.fromiter(answers, np.bool_)
 
 
-def _where(values: Sequence[str], chosen: Mask) -> list[str]:
-    return list(compress(values, chosen.tolist()))
+def _take(values: Sequence[str], *places: Ints) -> list[list[str]]:
+    held = np.array(values, object)
+    return [held[each].tolist() for each in places]
 
 
 def _lengths(values: Sequence[str]) -> NDArray[np.int32]:
     return np.fromiter(map(len, values), np.int32, len(values))
 
 
-def _edits(a: Sequence[str], b: Sequence[str], most: int | None = None) -> NDArray[Any]:
+def _edits(*sides: Sequence[str], most: int | None = None) -> NDArray[Any]:
     """Edit distances, a transposition being one edit. Those over `most` are given as one more."""
-    return np.asarray(cpdist(a, b, scorer=OSA.distance, score_cutoff=most, dtype=np.int32))
+    workers = thread_count() if len(sides[0]) > _FEW_PAIRS else 1
+    return np.asarray(cpdist(*sides, scorer=OSA.distance, score_cutoff=most, dtype=np.int32, workers=workers))
 
 
 def _graded(same: Mask | bool, close: Mask, partly: Mask | bool) -> Levels:
@@ -162,33 +168,28 @@ def _graded(same: Mask | bool, close: Mask, partly: Mask | bool) -> Levels:
     return levels
 
 
-def _best_of_several(compare: Callable[[list[str], list[str]], Levels], a: list[str], b: list[str]) -> Levels:
+def _best_of_several(compare: Comparison, values: list[str], a: Ints, b: Ints) -> Levels:
     """A cell with several values agrees as far as its closest one does."""
-    levels = compare(a, b)
-    if SEVERAL in "".join(a) or SEVERAL in "".join(b):
-        rows, firsts, seconds = zip(
-            *(
-                (row, *pair)
-                for row, (x, y) in enumerate(zip(a, b, strict=True))
-                if SEVERAL in x or SEVERAL in y
-                for pair in product(x.split(SEVERAL), y.split(SEVERAL))
-            ),
-            strict=True,
-        )
-        levels[list(rows)] = Level.DIFFERENT
-        np.minimum.at(levels, list(rows), compare(list(firsts), list(seconds)))
-    return levels
+    if SEVERAL not in "".join(values):
+        return compare(values, a, b)
+    parts = [value.split(SEVERAL) for value in values]
+    sizes = np.array([*map(len, parts)])
+    firsts, counts = starts_of(sizes), sizes[a] * sizes[b]
+    pairs = np.repeat(np.arange(len(a)), counts)
+    ours, theirs = np.divmod(ranges(np.zeros_like(counts), counts), sizes[b[pairs]])
+    levels = compare([*chain(*parts)], firsts[a[pairs]] + ours, firsts[b[pairs]] + theirs)
+    return np.minimum.reduceat(levels, starts_of(counts)[:-1])
 
 
 def _national(phone: str) -> str:
     return phone.rpartition(" ")[2].lstrip("0")
 
 
-def _compare_phones(a: list[str], b: list[str]) -> Levels:
+def _compare_phones(values: list[str], a: Ints, b: Ints) -> Levels:
     # One typo shifts the last digits by two edits at most, so nearly all pairs end here.
-    near = _edits([x[-5:] for x in a], [y[-5:] for y in b], 2) <= 2
+    near = _edits(*_take([value[-5:] for value in values], a, b), most=2) <= 2
     levels = np.full(len(a), Level.DIFFERENT, np.uint8)
-    levels[near] = list(map(_phone_level, _where(a, near), _where(b, near)))
+    levels[near] = list(map(_phone_level, *_take(values, a[near], b[near])))
     return levels
 
 
@@ -208,8 +209,6 @@ def _phone_readings(phone: str) -> list[tuple[str, str]]:
 
 
 def _phone_level(a: str, b: str) -> Level:
-    if SEVERAL in a or SEVERAL in b:
-        return Level.DIFFERENT  # its numbers are compared one by one
     level = Level.DIFFERENT
     for (code_a, x), (code_b, y) in product(_phone_readings(a), _phone_readings(b)):
         if code_a and code_b and code_a != code_b:
@@ -229,16 +228,16 @@ def _phone_level(a: str, b: str) -> Level:
     return level
 
 
-def _compare_emails(a: list[str], b: list[str]) -> Levels:
-    boxes_a, boxes_b = ([address.partition("@")[0] for address in side] for side in (a, b))
-    box_edits = _edits(boxes_a, boxes_b)
+def _compare_emails(values: list[str], a: Ints, b: Ints) -> Levels:
+    boxes = [address.partition("@")[0] for address in values]
+    box_edits, box_lengths, lengths = _edits(*_take(boxes, a, b)), _lengths(boxes), _lengths(values)
     # Colleagues share a long domain, so the mailboxes must be alike by themselves.
-    alike = box_edits <= 0.4 * np.maximum(_lengths(boxes_a), _lengths(boxes_b))
+    alike = box_edits <= 0.4 * np.maximum(box_lengths[a], box_lengths[b])
     levels = np.full(len(a), Level.DIFFERENT, np.uint8)
-    a, b = _where(a, alike), _where(b, alike)
-    edits = _edits(a, b)
-    is_personal = ~_mask(map(_ROLE_MAILBOXES.__contains__, _where(boxes_a, alike))) | (box_edits[alike] > 0)
-    partly = (box_edits[alike] == 0) | (edits <= 0.25 * np.maximum(_lengths(a), _lengths(b)))
+    a, b = a[alike], b[alike]
+    edits = _edits(*_take(values, a, b))
+    is_personal = ~_mask(map(_ROLE_MAILBOXES.__contains__, boxes))[a] | (box_edits[alike] > 0)
+    partly = (box_edits[alike] == 0) | (edits <= 0.25 * np.maximum(lengths[a], lengths[b]))
     levels[alike] = _graded(edits == 0, edits <= 1 + is_personal, partly & is_personal)
     return levels
 
@@ -268,15 +267,11 @@ def _is_digit_typo(x: NDArray[Any], y: NDArray[Any]) -> Mask:
     return np.asarray((places == last) | swapped)
 
 
-def _compare_dates(a: list[str], b: list[str]) -> Levels:
-    both_timed = (_lengths(a) > _DAY_LENGTH) & (_lengths(b) > _DAY_LENGTH)
-    if " " in "".join(a) or " " in "".join(b):
-        a, b = ([value.partition(" ")[0] for value in side] for side in (a, b))
-    places = {value: place for place, value in enumerate({*a, *b})}
-    table = np.array(list(map(_date_parts, places)), np.int64).T.copy()
-    (parts_a, *first), (parts_b, *second) = (
-        table.take(np.fromiter(map(places.__getitem__, side), np.intp), axis=1) for side in (a, b)
-    )
+def _compare_dates(values: list[str], a: Ints, b: Ints) -> Levels:
+    is_timed = _lengths(values) > _DAY_LENGTH
+    both_timed = is_timed[a] & is_timed[b]
+    table = np.array([_date_parts(value.partition(" ")[0]) for value in values], np.int64).T.copy()
+    (parts_a, *first), (parts_b, *second) = table.take(a, axis=1), table.take(b, axis=1)
     parts = np.minimum(parts_a, parts_b)
     whole, alike = parts == 3, (parts > 0) & (parts_a == parts_b)
     unwritten = 8 * (3 - parts)
@@ -291,37 +286,30 @@ def _compare_dates(a: list[str], b: list[str]) -> Levels:
     return np.asarray(np.minimum(*levels))
 
 
-def _floats(values: list[str]) -> NDArray[np.float64]:
-    return np.array([float(value) if _NUMBER.fullmatch(value) else np.nan for value in values])
-
-
-def _compare_numbers(a: list[str], b: list[str]) -> Levels:
-    x, y = _floats(a), _floats(b)
-    amounts = _mask(map(operator.contains, a, repeat("."))) | _mask(map(operator.contains, b, repeat(".")))
+def _compare_numbers(values: list[str], a: Ints, b: Ints) -> Levels:
+    numbers = np.array([float(value) if _NUMBER.fullmatch(value) else np.nan for value in values])
+    has_point = _mask("." in value for value in values)
+    x, y, amounts = numbers[a], numbers[b], has_point[a] | has_point[b]
     gap, size = abs(x - y), np.maximum(abs(x), abs(y))
     close = amounts & (gap <= _CLOSE_AMOUNTS * size)
     long = ~amounts & (x * y > 0) & (size >= 10 ** (_SHORTEST_WITH_TYPO - 1))
-    close[long] = _edits(_where(a, long), _where(b, long), 1) <= 1
+    close[long] = _edits(*_take(values, a[long], b[long]), most=1) <= 1
     return _graded(amounts & (gap == 0), close, amounts & (gap <= _NEAR_AMOUNTS * size))
 
 
-def _id_parts(values: list[str]) -> tuple[list[str], list[str], list[str]]:
-    """The codes as written, their schemes, and their current forms."""
-    codes = [value.partition(" ")[0] for value in values]
-    tags = [value.partition(" ")[2] for value in values]
-    schemes = [tag.partition(" ")[0] for tag in tags]
-    return codes, schemes, [tag.partition(" ")[2] or code for tag, code in zip(tags, codes, strict=True)]
-
-
-def _compare_ids(a: list[str], b: list[str]) -> Levels:
-    same = contradicts = np.zeros(len(a), np.bool_)
-    if " " in "".join(a) or " " in "".join(b):
-        (a, schemes_a, current_a), (b, schemes_b, current_b) = _id_parts(a), _id_parts(b)
-        same = _mask(map(operator.eq, current_a, current_b))
-        contradicts = _mask(map(bool, schemes_a)) & _mask(map(operator.eq, schemes_a, schemes_b))
-    edits, shorter = _edits(a, b, 1), np.minimum(_lengths(a), _lengths(b))
-    same = same | (edits == 0)
-    inside = _mask(map(operator.contains, a, b)) | _mask(map(operator.contains, b, a))
+def _compare_ids(values: list[str], a: Ints, b: Ints) -> Levels:
+    # The code as written, its scheme, and its current form.
+    parts = np.array([[*value.split(" ", 2), "", ""][:3] for value in values], object)
+    codes, schemes, current = (
+        parts[:, 0].tolist(),
+        parts[:, 1],
+        np.where(parts[:, 2] == "", parts[:, 0], parts[:, 2]),
+    )
+    contradicts, lengths = (schemes != "")[a] & (schemes[a] == schemes[b]), _lengths(codes)
+    x, y = _take(codes, a, b)
+    edits, shorter = _edits(x, y, most=1), np.minimum(lengths[a], lengths[b])
+    same = (current[a] == current[b]) | (edits == 0)
+    inside = _mask(map(operator.contains, x, y)) | _mask(map(operator.contains, y, x))
     levels = _graded(
         same, (edits == 1) & (shorter >= _SHORTEST_WITH_TYPO), inside & (shorter >= _SHORTEST_PART)
     )
@@ -329,9 +317,9 @@ def _compare_ids(a: list[str], b: list[str]) -> Levels:
     return levels
 
 
-_COMPARISONS: dict[Kind, Callable[[list[str], list[str]], Levels]] = {
-    "phone": lambda a, b: _best_of_several(_compare_phones, a, b),
-    "email": lambda a, b: _best_of_several(_compare_emails, a, b),
+_COMPARISONS: dict[Kind, Comparison] = {
+    "phone": partial(_best_of_several, _compare_phones),
+    "email": partial(_best_of_several, _compare_emails),
     "date": _compare_dates,
     "number": _compare_numbers,
     "id": _compare_ids,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from textkin.records import clustering
 from textkin.records.items import UniqueRecords
 from textkin.scale.budget import parts_of
 from textkin.scale.mapped import map_arrays, save_arrays
@@ -48,9 +49,6 @@ def find_components(
     runner: Runner, banding: "Banding", normaliser: Normaliser, sides: Sequence[BucketSide], room: int
 ) -> list[Ints]:
     """For each side, the component of each of its items. It also says what recall a sample shows."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     rows = sides[0].items.first_rows
     sample = rows[banding.pick_sample(sides[0].costs[rows], int(np.clip(room // 4, *_BYTES_SAMPLED)))]
     calls = [
@@ -66,9 +64,7 @@ def find_components(
     for found in runner.map(
         _pair_bucket_mates, paths, [(digest(paths), b) for b in range(banding.bands)], "Grouping"
     ):
-        a, b = labels[found["pairs"]]
-        graph = coo_array((np.ones(len(a), bool), (a, b)), shape=(len(labels),) * 2)
-        labels = connected_components(graph, directed=False)[1][labels]
+        labels = clustering.find_components(len(labels), *labels[found["pairs"]])[labels]
     return [*np.split(labels, [len(sides[0].items)])[: len(sides)]]
 
 

@@ -80,6 +80,10 @@ class Budget:
             )
         return self.memory - held
 
+    def for_searches(self, rows: int) -> int:
+        """As `for_tasks`. Half of what is reserved for candidates is needed only once they are all judged."""
+        return self.for_tasks(rows) + self.reserved // 2 * self.is_local
+
     @property
     def chunk_size(self) -> int:
         """The characters that are read at a time."""

@@ -1,13 +1,16 @@
 """The posting lists of `record` on disk, cut into shards by blocking key.
 
 A task fetches only the stretches of lists that its queries may read, and the rows of what they shortlist. So
-the work is linear in the rows, and finds what a search in memory finds.
+the work is linear in the rows, and finds what a search in memory finds. Many queries read most lists between
+them, and then a task that has the room loads them all once.
 """
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -19,14 +22,18 @@ from textkin.scale.mapped import map_arrays, save_arrays, split_by_part
 from textkin.scale.prepared import PreparedRecords
 from textkin.scale.tasks import Arrays, Runner, digest
 from textkin.scale.tiles import narrow
-from textkin.support.arrays import Ints
+from textkin.support.arrays import Ints, renumber
 from textkin.support.sparse import SparseRows, ranges, starts_of
 from textkin.support.threads import in_parallel, spans, thread_count
 
 # In a shard, a posting has its key above it, counted from the shard's first.
 _POSTING_BITS, _MOST_KEYS = 32 + WEIGHT_BITS, 2**20
 _BYTES_PER_POSTING, _BYTES_PER_ENTRY, _BYTES_PER_HIT = 32, 30, 60
-_MOST_QUERIES_AT_ONCE = 50_000
+_MOST_QUERIES_AT_ONCE, _QUERIES_IN_A_CHUNK = 50_000, 2000
+# Enough to repay loading everything, and not much to do again after a stop.
+_QUERIES_IN_TWO_TASKS = 600_000
+#: An entry of a row and its posting, when all are loaded; and where a row or a list starts.
+_BYTES_PER_LOADED, _BYTES_PER_START = 14, 10
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,8 @@ class ChunkedIndex:
             self._cut(np.concatenate(counts[:1] if at == 0 else counts)) for at in range(len(records.widths))
         )
         self._shards = shards = _Shards(records, tuple(starts))
+        self._entries = entries
+        self._loaded = entries * _BYTES_PER_LOADED + (len(blocks) + records.widths[-1]) * _BYTES_PER_START
         cuts, parts = digest(shards.starts), pairwise(records.starts.tolist())
         calls = [
             (cuts, a, b, narrow(documents[slice(*np.searchsorted(documents, (a, b)))] - a)) for a, b in parts
@@ -80,12 +89,21 @@ class ChunkedIndex:
         )
 
     def search(self, queries: Ints, search: Search) -> Iterator[tuple[int, list[Hits]]]:
-        starts = self._shards.records.starts
-        runs = [queries[span] for _, span in split_by_part(starts, queries)]
-        most = max(self._room // 4 // (search.depth * len(self._shards.starts) * _BYTES_PER_HIT), 1)
+        starts, per_query = (
+            self._shards.records.starts,
+            search.depth * len(self._shards.starts) * _BYTES_PER_HIT,
+        )
+        loads_all = self._loaded <= 0.75 * self._room and len(queries) * search.budget >= self._entries
+        if loads_all:
+            runs = np.array_split(
+                queries, 2 * self._runner.slots * (len(queries) // _QUERIES_IN_TWO_TASKS + 1)
+            )
+        else:
+            runs = [queries[span] for _, span in split_by_part(starts, queries)]
+        most = max(self._room // 4 // per_query, 1)
         runs = [own[slice(*span)] for own in runs for span in spans(len(own), most)]
         calls = ((search, *map(narrow, (own, *block_bounds(self._blocks, own)))) for own in runs)
-        job = self._shards, self._entries_per_record, self._room // 2
+        job = self._shards, self._entries_per_record, None if loads_all else self._room // 2
         for own, found in zip(runs, self._runner.map(_search_records, job, calls), strict=True):
             pairs = [found[f"pairs-{at}"].astype(np.int64) for at in range(len(self._shards.starts))]
             yield len(own), [Hits(a, b, found[f"similarity-{at}"]) for at, (a, b) in enumerate(pairs)]
@@ -116,23 +134,47 @@ def _merge_shard(shards: _Shards, search: int, first: int, last: int) -> Arrays:
     return {}
 
 
-def _search_records(job: tuple[_Shards, int, int], search: Search, *numbers: Ints) -> Arrays:
-    """`numbers` are the queries, and the first and the end of the records in each one's block."""
+def _search_records(job: tuple[_Shards, int, int | None], search: Search, *numbers: Ints) -> Arrays:
+    """`numbers` are the queries, and the first and the end of the records in each one's block.
+
+    The job has the keys of a usual record, and the room for what is fetched or None to load everything.
+    """
     (shards, entries, room), asked = job, np.array(numbers, np.int64)
-    room, count, result = room // thread_count(), asked.shape[1], Arrays()
-    at_once = room // 2 // (search.shortlist * (entries * _BYTES_PER_ENTRY + _BYTES_PER_HIT))
+    count, records, result = asked.shape[1], int(shards.records.starts[-1]), Arrays()
+    at_once, share = _QUERIES_IN_A_CHUNK, (room or 0) // thread_count()
+    if room is not None:
+        at_once = share // 2 // (search.shortlist * (entries * _BYTES_PER_ENTRY + _BYTES_PER_HIT))
     at_once = int(np.clip(at_once, 1, min(_MOST_QUERIES_AT_ONCE, count // thread_count() + 1)))
-    compiled = should_compile(count, count * min(search.budget, int(shards.records.starts[-1])))
+    compiled = should_compile(count, count * min(search.budget, records))
 
-    def find(batch: tuple[int, tuple[int, int]]) -> Hits:
-        at, span = batch
-        kernels = KeySearch(int(shards.records.starts[-1]), shards.records.widths[at], search, compiled)
-        return _search_batch(shards, at, asked[:, slice(*span)], kernels, search.budget, room)
+    def find_all(at: int) -> Hits:
+        loaded, local = _load_all(shards, at) if room is None else None, threading.local()
 
-    for at in range(len(shards.starts)):
-        hits = Hits.joined(in_parallel(find, [(at, span) for span in spans(count, at_once)]))
+        def find(span: tuple[int, int]) -> Hits:
+            if not hasattr(local, "kernels"):
+                local.kernels = KeySearch(records, shards.records.widths[at], search, compiled)
+            if loaded:
+                return cast(KeySearch, local.kernels).find(*loaded, *asked[:, slice(*span)].copy())
+            return _search_batch(shards, at, asked[:, slice(*span)], local.kernels, search.budget, share)
+
+        return Hits.joined(in_parallel(find, spans(count, at_once)))
+
+    for at, hits in enumerate(map(find_all, range(len(shards.starts)))):
         result |= {f"pairs-{at}": narrow(np.stack(hits[:2])), f"similarity-{at}": hits.similarity}
     return result
+
+
+def _load_all(shards: _Shards, search: int) -> tuple[SparseRows, tuple[Ints, Ints]]:
+    """Every record's row and every list. The rows come first, since stacking them takes their room twice."""
+    rows, keys = shards.records.all_key_rows(search), shards.starts[search]
+    paths = [shards.path(search, shard) for shard in range(len(keys) - 1)]
+    ends = starts_of(np.array([len(map_arrays(path)["postings"]) for path in paths], np.int64))
+    starts, postings = np.full(rows.width + 1, ends[-1]), np.empty(ends[-1], np.int64)
+    for shard, path in enumerate(paths):
+        own, heads = map_arrays(path)["postings"], np.arange(keys[shard + 1] - keys[shard]) << _POSTING_BITS
+        starts[keys[shard] : keys[shard + 1]] = ends[shard] + np.searchsorted(own, heads)
+        np.bitwise_and(own, 2**_POSTING_BITS - 1, out=postings[ends[shard] : ends[shard + 1]])
+    return rows, (starts, postings)
 
 
 def _search_batch(
@@ -149,9 +191,9 @@ def _search_batch(
     local = SparseRows(ours.indptr, places.astype(np.int32), ours.data, len(keys))
     hits, others = kernels.shortlist(local, lists, (rows, own, lowest, ends))
     del lists
-    wanted, found = np.unique(others[others >= 0], return_inverse=True)
-    others[others >= 0] = found
-    return kernels.rescore(ours, shards.records.key_rows(search, wanted), (rows, hits, others), own)
+    wanted, places = renumber(others)
+    theirs = shards.records.key_rows(search, wanted)
+    return kernels.rescore(ours, theirs, (rows, hits, places.astype(np.int64)), own)
 
 
 def _fetch_lists(

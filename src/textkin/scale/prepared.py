@@ -86,10 +86,17 @@ class PreparedRecords:
         no_weights: Array = np.zeros(0, np.int16)
         parts = [SparseRows(np.zeros(1, np.int64), np.zeros(0, np.int32), no_weights, width)]
         for part, span in split_by_part(self.starts, records):
-            kept = map_arrays(self.path("weighed", part))
-            starts, keys, weights = (kept[f"{name}-{search}"] for name in _ROWS)
-            parts.append(SparseRows(starts, keys, weights, width).take(records[span] - self.starts[part]))
+            parts.append(self._key_rows_of(search, part).take(records[span] - self.starts[part]))
         return stacked(parts)
+
+    def all_key_rows(self, search: int) -> SparseRows:
+        """`key_rows` of every record."""
+        return stacked(self._key_rows_of(search, part) for part in range(len(self.starts) - 1))
+
+    def _key_rows_of(self, search: int, part: int) -> SparseRows:
+        kept = map_arrays(self.path("weighed", part))
+        starts, keys, weights = (kept[f"{name}-{search}"] for name in _ROWS)
+        return SparseRows(starts, keys, weights, self.widths[search])
 
 
 def prepare_records(

@@ -149,7 +149,9 @@ class ChunkedRecords:
         parts = parts_of(costs, min(room, _LARGEST_PART), run.runner.slots)
         empty = PreparedRecords(fields, fitted, np.array([0, *(part.stop for part in parts)]))
         self._records, entries = prepare_records(run.runner, empty, self._cells(), rows, room)
-        return ChunkedRecordSet(run.runner, self._records, narrow(costs), entries, room)
+        return ChunkedRecordSet(
+            run.runner, self._records, narrow(costs), entries, room, run.budget.for_searches(sum(self.sizes))
+        )
 
     def job(self, linkage: Linkage) -> RecordJob:
         """What the output is written from, once `linkage` has been given its pairs."""
@@ -192,9 +194,10 @@ class ChunkedRecordSet:
     costs: Ints
     entries: int
     task_bytes: int
+    search_bytes: int
 
     def index(self, documents: Ints, blocks: Ints) -> ChunkedIndex:
-        return ChunkedIndex(self.runner, self.records, documents, blocks, self.entries, self.task_bytes)
+        return ChunkedIndex(self.runner, self.records, documents, blocks, self.entries, self.search_bytes)
 
     def compare(self, judge: Judge, left: Ints, right: Ints) -> Evidence:
         """A task for each run of pairs. The tasks use their own copy of the job's judge."""

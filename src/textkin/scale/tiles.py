@@ -30,7 +30,7 @@ from textkin.scale.budget import LEAST_FOR_TASKS, parts_of
 from textkin.scale.fitting import Fitted
 from textkin.scale.scan import Input, Normaliser, TextStatistics
 from textkin.scale.tasks import Arrays, Runner
-from textkin.support.arrays import Floats, Ints
+from textkin.support.arrays import Floats, Ints, distinct
 from textkin.support.errors import TextkinError, arg
 from textkin.support.progress import progress
 
@@ -221,9 +221,7 @@ class TiledLinker(SimilarityLinker):
                         else:
                             best = Hits.joined([best, hits]).best(k)
                     advance(1)
-                held += max(
-                    best.size - 2 * len(np.unique(best.queries)), 0
-                )  # the budget allows for two a row
+                held += max(best.size - 2 * len(distinct(best.queries)), 0)  # the budget allows for two a row
                 if held * _BYTES_PER_MATCH > self._room:
                     raise TextkinError(
                         f"The candidate matches do not fit in {arg('memory')}. Give more, or raise "

@@ -15,6 +15,7 @@ from textkin.server import sizes
 from textkin.server.routing import Body, Columns, MethodName, Reply, Rows, Threshold, example, new_router
 from textkin.server.service import Service
 from textkin.support.errors import TextkinError
+from textkin.training.intents import learn_examples
 
 _Model = Annotated[str | None, Field(description="One of the served models, which GET /info lists.")]
 _Examples = Annotated[
@@ -138,7 +139,7 @@ def intent_routes(service: Service) -> APIRouter:
         name, served = (None, None) if body.examples else methods.pick_model(body.model)
 
         def work() -> dict[str, Any]:
-            model: Method[Any] = served or textkin.train("intents", body.examples or [])
+            model: Method[Any] = served or learn_examples(body.examples or [])
             given = {field: getattr(body, field) for field in ("query", "on", "threshold", "precision")}
             result = textkin.classify(model, body.data, **given)
             rows = list_predictions(result)

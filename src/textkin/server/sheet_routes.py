@@ -38,6 +38,7 @@ from textkin.server.watched import WatchedWork
 from textkin.server.workbench import Search
 from textkin.support.errors import TextkinError, coded
 from textkin.support.notices import collected, warn
+from textkin.training.intents import learn_examples
 
 _MOST_SHEETS, _MOST_SEARCHES = 12, 4
 _Place = Annotated[int, Field(ge=0, lt=2**31)]
@@ -282,7 +283,7 @@ def sheet_routes(service: Service, desk: Desk) -> APIRouter:
             sheet = desk.sheet(asked.sheet)
             sizes.check_examples(service.limits, len(sheet.table))
             sizes.check_texts(service.limits, [asked.text])
-            model = sheet.model.get(None, lambda: textkin.train("intents", sheet.table))
+            model = sheet.model.get(None, lambda: learn_examples(sheet.table))
             return {"results": list_predictions(textkin.classify(model, [asked.text]))}
 
         return await watched.reply(request, work)

@@ -25,6 +25,57 @@ def first_places(numbers: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([highest[:1] >= 0, highest[1:] != highest[:-1]]))
 
 
+def distinct(*arrays: Ints) -> Ints:
+    """List the numbers in some arrays, each once and rising. It sorts: `np.unique` hashes, far more slowly.
+
+    Args:
+        *arrays: One or more, each flat.
+
+    Examples:
+        >>> distinct(np.array([5, 2, 5]), np.array([2, 3])).tolist()
+        [2, 3, 5]
+    """
+    numbers = np.concatenate(arrays)
+    numbers.sort()
+    return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]
+
+
+def are_among(numbers: Ints, ordered: Ints) -> Flags:
+    """Tell which numbers a sorted array has.
+
+    Args:
+        numbers: What to look for.
+        ordered: Rising.
+
+    Examples:
+        >>> are_among(np.array([9, 2]), np.array([2, 5])).tolist()
+        [False, True]
+    """
+    if not len(ordered):
+        return np.zeros(len(numbers), bool)
+    return np.asarray(ordered[np.minimum(np.searchsorted(ordered, numbers), len(ordered) - 1)] == numbers)
+
+
+def renumber(numbers: Ints) -> tuple[Ints, Ints]:
+    """Close the gaps between numbers, without a sort.
+
+    Args:
+        numbers: Counted from 0. -1 is skipped, and stays.
+
+    Returns:
+        Those that occur, rising, and each number's place among them.
+
+    Examples:
+        >>> [each.tolist() for each in renumber(np.array([7, -1, 2, 7]))]
+        [[2, 7], [1, -1, 0, 1]]
+    """
+    is_used = np.zeros(int(numbers.max(initial=-1)) + 2, bool)
+    is_used[numbers] = True
+    places = np.cumsum(is_used, dtype=np.int32) - 1
+    places[-1] = -1
+    return np.flatnonzero(is_used[:-1]), places[numbers]
+
+
 def sums_at(places: Ints, amounts: Floats, length: int) -> Floats:
     """Add up amounts by place.
 

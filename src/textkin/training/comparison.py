@@ -90,6 +90,8 @@ def judge_gain(comparison: Mapping[str, Any]) -> tuple[bool, str]:
         remedy += f", or use {min(rivals, key=lambda name: leads[name][0])}, which needs no training"
     learnt = len(rivals) == len(behind + level) and bool(leads.keys() - set(BASELINES))
     over = " over ready-made methods, though it beat its start" if learnt else ""
+    if all(lead > 0 for lead, _, _ in leads.values()):
+        over = " that so little held-out data can show"
     return False, f"Training gained nothing{over}: the model is {', and '.join(facts)}. {remedy}."
 
 

@@ -27,6 +27,8 @@ from textkin.training.train import TrainRequest
 from textkin.training.trainer import adamw, shuffled
 
 _WEIGHT_DECAY, _NEGATIVES_A_CLICK = 0.1, 4
+# The products have heavy tails, which a head would learn by heart. So they start smaller, and learn slower.
+_PRODUCT_GAIN = 0.2
 _COSINE_STEPS, _COSINE_PENALTY = 50, 1e-5
 
 
@@ -34,6 +36,7 @@ class HeadNetwork(nn.Module):
     def __init__(self, settings: HeadSettings, vectors: Floats, classes: int) -> None:
         super().__init__()
         self.dropout, width, hidden = settings.dropout, vectors.shape[1], settings.hidden
+        self.product_gain = 1 if settings.paper else _PRODUCT_GAIN
         # Halfway to the mean spread, so that a dimension which barely varies in training is not blown up.
         spread = (vectors.std(axis=0) + (vectors.std(axis=0).mean() or 1)) / 2
         self.mean = nn.Parameter(torch.tensor(vectors.mean(axis=0)), requires_grad=False)
@@ -47,10 +50,17 @@ class HeadNetwork(nn.Module):
     def forward(self, u: Tensor, v: Tensor, cosine: Tensor) -> Tensor:
         """Two (batch, D) and (batch,) to logits (batch, K)."""
         u, v = (u - self.mean) / self.spread, (v - self.mean) / self.spread
-        f = functional.dropout(torch.cat([u * v, (u - v).abs()], 1), self.dropout, self.training)
+        f = torch.cat([self.product_gain * u * v, (u - v).abs()], 1)
+        f = functional.dropout(f, self.dropout, self.training)
         if self.W_h is not None:
             f = functional.linear(f, self.W_h, self.b_h).relu()
         return functional.linear(f, self.W_p, self.b_p) + cosine[:, None] * self.k
+
+    def weights(self) -> dict[str, Floats]:
+        """As `Head` takes them, with the products' gain in the first layer."""
+        weights = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+        weights["W_p" if self.W_h is None else "W_h"][:, : len(self.mean)] *= self.product_gain
+        return weights
 
     def start_from(self, cosine: Tensor, places: Tensor) -> None:
         """Fit k and b_p alone, which makes the head as good as the encoder's cosine."""
@@ -135,8 +145,7 @@ def train_head(request: TrainRequest) -> Method[Any]:
 
         def head_on(encoder: Method[Any]) -> Head:
             head = copy.copy(untrained)
-            weights = {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
-            head.adopt(encoder, weights, examples.scale)
+            head.adopt(encoder, network.weights(), examples.scale)
             return head
 
         return TrainingSetup(

@@ -8,26 +8,44 @@ from typing import Any, cast
 import numpy as np
 
 from textkin.evaluation.intent_runs import measure_labels
+from textkin.evaluation.runs import MethodRun
 from textkin.evaluation.task_types import DataOptions
 from textkin.evaluation.tasks import load_task
 from textkin.files.sources import Source
-from textkin.methods.base import Method
+from textkin.files.table import ReadOptions
+from textkin.methods.base import BoundScorer, Method
 from textkin.methods.examples import TrainingPairs
+from textkin.methods.intents.confidence import HeldOut
 from textkin.methods.intents.examples import IntentExamples, fold_label
 from textkin.methods.intents.features import load_encoder
 from textkin.methods.intents.learning import Learner, Learnt
 from textkin.methods.intents.method import Intents, IntentsSettings
 from textkin.methods.registry import load
 from textkin.methods.settings import fill
+from textkin.neighbours.hits import Hits
+from textkin.support.arrays import Ints
 from textkin.support.errors import TextkinError, arg, coded, listing
 from textkin.support.notices import counted, muted, note, warn
 from textkin.text.tokens import normalise_all
+from textkin.training.comparison import TRAINED, compare_runs, mean_of, run_baselines
 from textkin.training.train import TrainRequest
 
 _ANCHORS = 3
 
 
 def train_intents(request: TrainRequest) -> Method[Any]:
+    method, learner, held = _learn(request)
+    if method.training and held.in_scope.any():
+        method.training["comparison"] = _compare_with_search(learner, held)
+    return method
+
+
+def learn_examples(data: Source) -> Method[Any]:
+    """A model with the defaults, for a job that trains one only to answer with it."""
+    return _learn(TrainRequest("intents", {}, data, ReadOptions(), seed=0))[0]
+
+
+def _learn(request: TrainRequest) -> tuple[Method[Any], Learner, HeldOut]:
     settings = fill(IntentsSettings, request.settings, "intents")
     examples, dev = _read(request, request.data, request.split, "train", settings), None
     outside = sum(label in examples.out_of_scope for label in examples.labels)
@@ -45,7 +63,8 @@ def train_intents(request: TrainRequest) -> Method[Any]:
         if strange := [label for label in dev.intents if fold_label(label) not in known]:
             note(f"These labels of {dev.name} are no intents, and count as out of scope: {listing(strange)}.")
     encoder = load_encoder(request.init, examples.texts)
-    learnt = Learner(examples, encoder, dev, request.seed).learn(settings.precision)
+    learner = Learner(examples, encoder, dev, request.seed)
+    learnt = learner.learn(settings.precision)
     method = Intents.of(learnt.model, **settings.as_dict())
     method.training = {
         "data": examples.name,
@@ -59,7 +78,31 @@ def train_intents(request: TrainRequest) -> Method[Any]:
         "scorer": learnt.recipe._asdict(),
         "figures": _report(learnt, dev),
     }
-    return method
+    return method, learner, learnt.held
+
+
+def _compare_with_search(learner: Learner, held: HeldOut) -> dict[str, Any]:
+    """Without training, a question would get the intent of the example that a search finds for it."""
+
+    def run_of(predicted: Ints) -> MethodRun:
+        return mean_of((predicted == held.truth)[held.in_scope], "accuracy")
+
+    def search(method: Method[Any]) -> MethodRun:
+        parts = []
+        for examples, questions in learner.list_folds():
+            texts, intents = zip(*(each for each in examples if each[1] < len(learner.labels)), strict=True)
+            bound = BoundScorer(method, questions, list(texts), searching=True)
+            intent_of = np.empty(len(bound.texts), np.int64)
+            intent_of[bound.right] = intents
+            found = bound.neighbours(bound.left, bound.texts.documents, 1, 0)
+            hits = Hits.joined([part for _, part in found]).best(1)
+            parts.append(np.full(len(questions), -1))
+            parts[-1][hits.queries] = intent_of[hits.documents]
+        return run_of(np.concatenate(parts))
+
+    runs = {f"a search by {name}": run for name, run in run_baselines(search).items()}
+    sample = counted(int(held.in_scope.sum()), "held-out question")
+    return compare_runs([{TRAINED: run_of(held.scores[:, :-1].argmax(axis=1))} | runs], sample)
 
 
 def _read(

@@ -32,18 +32,18 @@ class TrainRequest:
     data: Source
     reading: ReadOptions
     seed: int
-    on: str | Sequence[str] | None
-    dev: Source | None
-    device: str | None
-    teacher: str | PathLike[str] | None
+    on: str | Sequence[str] | None = None
+    dev: Source | None = None
+    device: str | None = None
+    teacher: str | PathLike[str] | None = None
     #: Empty when none is given.
-    vectors: tuple[str | PathLike[str], ...]
-    columns: str | Sequence[str] | None
-    label: str | None
-    task: str | None
-    split: str | None
-    folds: int | None
-    init: str | PathLike[str] | None
+    vectors: tuple[str | PathLike[str], ...] = ()
+    columns: str | Sequence[str] | None = None
+    label: str | None = None
+    task: str | None = None
+    split: str | None = None
+    folds: int | None = None
+    init: str | PathLike[str] | None = None
     trees: str | PathLike[str] | None = None
     #: Whether the user chose the seed, and so wants the same model again, even if that takes longer.
     repeatable: bool = False

@@ -1,6 +1,8 @@
 """Train a model of intents, or predict each example from the others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,6 +120,12 @@ class Learner:
         place_of_row[rows] = np.arange(len(rows))
         places = place_of_row[self._row_of_example]
         return np.flatnonzero(places >= 0), confidence(held.scores)[places[places >= 0]]
+
+    def list_folds(self) -> Iterator[tuple[list[tuple[str, int]], list[str]]]:
+        """The folds of `Learnt.held`: the examples of each with their intents, and its held-out questions."""
+        for trained, held in self._folds.folds(np.ones(len(self._rows), bool)):
+            examples = [(row.text, row.intent) for row in compress(self._rows, trained)]
+            yield examples, [row.text for row in compress(self._rows, held)]
 
     def _calibrate(self, recipe: Recipe, held: HeldOut) -> tuple[Confidence, Floats]:
         if held.in_scope.any():

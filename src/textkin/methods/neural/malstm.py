@@ -10,7 +10,8 @@ score on the labels' scale. The paper's curve is free; this one must rise, so th
 Manhattan distance are exactly the best matches.
 
 By default h is each unit's maximum over the words, and not its last value. A word that only one text has
-then shows in the distance wherever it stands, and the LSTM need not learn to remember it.
+then shows in the distance wherever it stands, and the LSTM need not learn to remember it. t then runs from
+1/2, since g reaches 0 only at an endless distance, and unrelated pairs would be pushed apart for ever.
 
 The paper has only sentences. Here a long text is read in windows, each from a fresh state, and pooled.
 """
@@ -47,27 +48,28 @@ from textkin.text.tokens import normalise_all, words_of
 
 _INPUT_SPREAD, _RECURRENT_SPREAD = 0.018, 0.028  # of the initial weights in the authors' code
 # Distances grow with the number of units, and a large one leaves g no gradient.
-_SHARPNESS_TIMES_UNITS = {"max": 30, "last": 15, "attention": 15}
+_SHARPNESS_TIMES_UNITS = {"max": 7, "last": 15, "attention": 15}
 _FORGET_BIASES = {"max": 0.0, "last": 4.0, "attention": 4.0}
+_LOWEST_TARGETS = {"max": 0.5, "last": 0.0, "attention": 0.0}
 _LARGEST_ATTENTION = 30  # its exponential is far from overflow
-_USUAL_RATES = {"adam": 5e-3, "adadelta": 1.0}
+_USUAL_RATES = {"adam": 3e-3, "adadelta": 1.0}
 _NEGATIVES_PER_CLICK = 2
 _TEXTS_AT_ONCE, _WORDS_AT_ONCE = 8192, 4096
 
 
 @dataclass(frozen=True)
 class MalstmSettings(NeuralSettings):
-    epochs: Count = 6
+    epochs: Count = 14
     patience: Count = 5
     batch: Count = 64
     rate: Rate = _USUAL_RATES["adam"]
     optimiser: Literal["adam", "adadelta"] = "adam"
     clip: Annotated[float, Range(1e-12)] = 1.0
-    units: Annotated[int, Range(1, 4096)] = 100
+    units: Annotated[int, Range(1, 4096)] = 200
     towers: Literal["shared", "separate"] = "shared"
     forget_bias: Annotated[float | None, Range(-20, 20)] = None
     sharpness: Annotated[float | None, Range(1e-06, 100)] = None
-    dropout: Dropout = 0.1
+    dropout: Dropout = 0.25
     pooling: Literal["max", "last", "attention"] = "max"
     longest: Count = 64
     augment: Annotated[float, Range(0, 100)] = 0.0
@@ -122,16 +124,19 @@ class ManhattanLstm(nn.Module):
 
     def forward(self, table: Tensor, a: list[Ints], b: list[Ints]) -> Tensor:
         """g, (B,), for pairs of texts that are given as rows of `table`."""
-        # With a mask each, equal texts would be apart in training and together afterwards.
-        masks = nn.functional.dropout(table.new_ones(len(a), table.shape[1]), self.dropout, self.training)
+        # A word has one mask in the whole batch, or equal texts would be apart in training.
+        used, places = np.unique(np.concatenate(a + b), return_inverse=True)
+        table = nn.functional.dropout(table[torch.as_tensor(used)], self.dropout, self.training)
+        texts = np.split(places, np.cumsum([*map(len, a + b)])[:-1])
         if self.right is None:
-            first, second = self.encode(table, a + b, "query", masks.repeat(2, 1)).chunk(2)
+            first, second = self.encode(table, texts, "query").chunk(2)
         else:
-            first, second = self.encode(table, a, "query", masks), self.encode(table, b, "document", masks)
+            first = self.encode(table, texts[: len(a)], "query")
+            second = self.encode(table, texts[len(a) :], "document")
         return torch.exp(-(first - second).abs().sum(1))
 
-    def encode(self, table: Tensor, texts: list[Ints], role: Role, masks: Tensor | None = None) -> Tensor:
-        """sharpness * h, (B, H). `masks`, (B, D), multiply each text's word vectors."""
+    def encode(self, table: Tensor, texts: list[Ints], role: Role) -> Tensor:
+        """sharpness * h, (B, H)."""
         tower = self.right if self.right is not None and role == "document" else self.left
         cut = [_windows(text, self.longest) for text in texts]
         windows = [window for text in cut for window in text]
@@ -141,7 +146,7 @@ class ManhattanLstm(nn.Module):
             rows = pad_sequence([torch.from_numpy(windows[at]) for at in places.tolist()])  # (T, W)
             owner, lengths = (torch.as_tensor(each[places], device=table.device) for each in (owners, sizes))
             words = nn.functional.embedding(rows.to(table.device), table)  # (T, W, D)
-            sums.index_add_(0, owner, tower(words if masks is None else words.mul_(masks[owner]), lengths))
+            sums.index_add_(0, owner, tower(words, lengths))
         return self.sharpness * sums[:, :-1] / sums[:, -1:]
 
 
@@ -179,9 +184,9 @@ class Malstm(Neural[MalstmSettings, ManhattanLstm], Encoder[MalstmSettings]):
         pooling: Whether a text is the `max` of its states, the `last`, or their mean weighted by `attention`.
         forget_bias: The forget gate's initial bias. A large one makes the new LSTM remember every word.
             None is 0 with `pooling=max`, else 4.
-        sharpness: What the distance is multiplied by. None is 30 / units with `pooling=max`, else 15 / units.
+        sharpness: What the distance is multiplied by. None is 7 / units with `pooling=max`, else 15 / units.
         longest: The most words that are read from one fresh state.
-        dropout: The share of the word vectors' dimensions that is hidden from a training pair.
+        dropout: The share of each word's dimensions that a training step hides.
         augment: How many pairs to make with WordNet's synonyms, for each training pair.
         calibrate: Whether to fit a monotone curve from the similarity to the labels after training.
         optimiser: `adam`, whose rate falls to zero over the epochs, or `adadelta`, whose rate should be 1.
@@ -218,23 +223,28 @@ class Malstm(Neural[MalstmSettings, ManhattanLstm], Encoder[MalstmSettings]):
         "augment": 2.0,
     }
     words: WordInput
-    curve = MonotoneCalibration.identity()
+    curve = MonotoneCalibration.straight()
 
     def __init__(self, **settings: Any) -> None:
-        if str(settings.get("optimiser")).lower() in _USUAL_RATES:  # the two are a factor of 200 apart
+        if str(settings.get("optimiser")).lower() in _USUAL_RATES:  # the two are a factor of 300 apart
             settings = {"rate": _USUAL_RATES[str(settings["optimiser"]).lower()], **settings}
         super().__init__(**settings)
         self.symmetric = self.settings.towers == "shared"
 
     def _prepare(self, examples: TrainingPairs, vectors: Sequence[str | PathLike[str]]) -> None:
-        self.words = WordInput.open(vectors).weighted()
+        self._take_words(WordInput.open(vectors))
+
+    def _take_words(self, words: WordInput) -> None:
+        """A maximum adds nothing up, so it has no use for the words' weights."""
+        self.words = words if self.settings.pooling == "max" else words.weighted()
 
     def _build(self) -> ManhattanLstm:
         return ManhattanLstm(self.words.dimensions, self.settings)
 
     def _set_up_training(self, examples: TrainingPairs) -> TrainingSetup[Ints]:
         settings, network = self.settings, self.network
-        self.curve = MonotoneCalibration.identity()  # that of a model in --init is for other labels
+        lowest = _LOWEST_TARGETS[settings.pooling]
+        self.curve = MonotoneCalibration.straight(lowest)  # that of a model in --init is for other labels
         random = np.random.default_rng(torch.initial_seed())
         examples = examples.with_negatives(random, _NEGATIVES_PER_CLICK)
         texts, given = number_pairs(normalise_all(examples.a + examples.b))
@@ -258,7 +268,7 @@ class Malstm(Neural[MalstmSettings, ManhattanLstm], Encoder[MalstmSettings]):
             return g
 
         def loss(batch: Ints) -> Tensor:
-            return nn.functional.mse_loss(similarity(batch), wanted[batch])
+            return nn.functional.mse_loss(similarity(batch), lowest + (1 - lowest) * wanted[batch])
 
         def calibrate() -> Malstm:
             # Equal texts score 1 whatever the curve says.
@@ -292,5 +302,5 @@ class Malstm(Neural[MalstmSettings, ManhattanLstm], Encoder[MalstmSettings]):
         return State(arrays=self.words.arrays() | {"curve": self.curve.knots})
 
     def _restore_extras(self, state: State) -> None:
-        self.words = WordInput.from_arrays(state.arrays).weighted()
+        self._take_words(WordInput.from_arrays(state.arrays))
         self.curve = MonotoneCalibration(state.arrays["curve"])

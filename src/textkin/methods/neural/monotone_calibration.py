@@ -36,8 +36,10 @@ class MonotoneCalibration:
         return scores
 
     @classmethod
-    def identity(cls) -> "MonotoneCalibration":
-        return cls(np.array([[0.0, 1.0], [0.0, 1.0]]))
+    def straight(cls, lowest: float = 0.0) -> "MonotoneCalibration":
+        """A line that rises from the similarity `lowest`, and is nearly flat below it."""
+        bend = [(lowest, _LINEAR_SHARE * lowest)] if lowest else []
+        return cls(np.array([(0.0, 0.0), *bend, (1.0, 1.0)]).T)
 
     @classmethod
     def fit(cls, similarities: Floats, targets: Floats) -> "MonotoneCalibration":
@@ -60,7 +62,7 @@ class MonotoneCalibration:
         x = np.unique(np.quantile(centres[bin_of], np.linspace(0, 1, _KNOTS), method="nearest"))
         x = x[(x > 0) & (x < 1)]
         if not len(x):
-            return cls.identity()
+            return cls.straight()
         smooth = _weights(x, centres, counts, min(_BANDWIDTHS, key=left_out_error)) @ sums
         y = (1 - _LINEAR_SHARE) * isotonic_regression(smooth).x.clip(0, 1) + _LINEAR_SHARE * x
         return cls(np.array([[0, *x, 1], [0, *y, 1]]))

@@ -44,13 +44,14 @@ _VECTOR_GAIN, _STATE_GAIN, _SUM_GAIN, _TIE_GAIN, _GATE_GAIN, _RARITY_GAIN = 6.0,
 _MIDDLE_SURPRISE, _SURPRISE_SPREAD = 10.0, 3.0
 #: The states' share of a cosine between two texts. The sum of word vectors has the rest.
 _STATES_SHARE = 0.1
+_RECALL_GAIN, _RECALL_RARITY, _RECALL_BIAS = 10.0, 2.0, 4.0
 _PROJECTED, _PROJECTION_SPREAD, _COSINE_GAIN = 64, 0.02, 20.0
 
 
 @dataclass(frozen=True)
 class SkipThoughtSettings(VectorSettings, NeuralSettings):
     architecture: Literal["uni", "bi", "combine"] = "bi"
-    units: Annotated[int, Range(2)] = 256
+    units: Annotated[int, Range(2)] = 512
     decoder_units: Annotated[int, Range(0)] = 0
     pooling: Literal["max", "last"] = "max"
     dimensions: Annotated[int | None, Range(1)] = None
@@ -62,7 +63,7 @@ class SkipThoughtSettings(VectorSettings, NeuralSettings):
     sentences: Annotated[int | None, Range(1)] = None
     minutes: Annotated[float | None, Range(0.001)] = None
     batch: Annotated[int, Range(2)] = 192
-    rate: Rate = 4e-3
+    rate: Rate = 2e-3
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -166,7 +167,9 @@ class NeighbourPicker(ThoughtEncoder):
         loss    = -ln softmax over b of s(a, b) - ln softmax over a of s(a, b),  where b follows a
 
     The gates learn which words neighbours share, which are not those that carry a sentence's meaning. So e,
-    the text's vector, has the plain sum, and the gated one serves s alone.
+    the text's vector, has the plain sum, and the gated one serves s alone. Left to s, the states would keep
+    only what foretells a neighbour. So they must also tell which of the batch's words their own sentence
+    has, as in FastSent with its autoencoder (Hill, Cho and Korhonen, 2016).
     """
 
     def __init__(self, settings: SkipThoughtSettings, rare: int, width: int, two_ways: bool) -> None:
@@ -174,6 +177,7 @@ class NeighbourPicker(ThoughtEncoder):
         self.P = nn.Parameter(_PROJECTION_SPREAD * torch.randn(2, _PROJECTED, self.size))
         if self.tied:
             self.k, self.thought_size = nn.Parameter(torch.full((2,), 0.25)), self.size + width
+            self.recall = nn.Linear(settings.units, width)
 
     def encode(self, sentences: Sentences, words: TokenTable) -> Tensor:
         """e, and with word vectors the gated sum after it."""
@@ -197,7 +201,18 @@ class NeighbourPicker(ThoughtEncoder):
         e = self.encode(sentences, words)
         scores = self.follows(e, e).fill_diagonal_(-torch.inf)
         forwards = functional.cross_entropy(scores.index_select(0, firsts), firsts + 1)
-        return (forwards + functional.cross_entropy(scores.T.index_select(0, firsts + 1), firsts)) / 2
+        loss = forwards + functional.cross_entropy(scores.T.index_select(0, firsts + 1), firsts)
+        if self.training and self.tied:
+            loss = loss + self._recall_loss(e[:, : self.settings.units], sentences, words)
+        return loss / 2
+
+    def _recall_loss(self, states: Tensor, sentences: Sentences, words: TokenTable) -> Tensor:
+        distinct, places = sentences.tokens.unique(return_inverse=True)
+        logits = _RECALL_GAIN * linear(self.recall(states), words.directions[distinct])  # (B, distinct)
+        logits = logits - _RECALL_RARITY * words.rarity[distinct] - _RECALL_BIAS
+        held = torch.zeros_like(logits)
+        held[sentences.owners, places] = 1
+        return functional.binary_cross_entropy_with_logits(logits, held, reduction="sum") / len(places)
 
 
 class EncoderDecoder(ThoughtEncoder):

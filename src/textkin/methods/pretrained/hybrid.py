@@ -215,7 +215,7 @@ class Hybrid(Composite[HybridSettings]):
         latest: list[Any] = pairs.texts.cached((self, "rulings"), lambda: [(None, None)])
         asked, (known, rulings) = pairs.read(), latest[0]
         if asked != known:
-            rulings = self._sentence_judge.rule(*asked)
+            rulings = self._sentence_judge.rule(*asked, are_hits=pairs.texts.searching)
             latest[0] = asked, rulings
         return cast(Rulings, rulings)
 

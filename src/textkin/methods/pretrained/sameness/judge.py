@@ -12,7 +12,7 @@ from textkin.methods.pretrained.sameness.alignment import Alignment
 from textkin.methods.pretrained.sameness.features import Differences
 from textkin.methods.pretrained.sameness.lexicon import Lexicon
 from textkin.methods.pretrained.sameness.network import embed_words, read_pairs
-from textkin.methods.pretrained.sameness.reasons import SETTLED, blame_words
+from textkin.methods.pretrained.sameness.reasons import SETTLED, blame_words, suspect_hits
 from textkin.methods.pretrained.sameness.words import Words
 from textkin.methods.pretrained.static import built_in_table
 from textkin.methods.pretrained.static_table import StaticTable
@@ -88,21 +88,25 @@ class SentenceJudge:
         texts = [self.lexicon.split(text) if len(text) <= _MOST_CHARACTERS else [] for text in numbers]
         return Words(self.lexicon, self.table, texts), left, right
 
-    def read(self, a: Sequence[str], b: Sequence[str]) -> Readings:
-        """Align pairs of normalised texts, and run the network on them."""
+    def read(self, a: Sequence[str], b: Sequence[str], are_hits: bool = False) -> Readings:
+        """Align pairs of normalised texts, and run the network on them.
+
+        With `are_hits` only conflicts matter, so it may pass on a pair that shows no reason for one.
+        """
         words, left, right = self.split(a, b)
         hidden = np.full((len(a), self.weights["last.weight"].shape[1]), np.nan)
         embedded, reasons = embed_words(self.weights, words), np.zeros(len(a), np.int64)
         for batch, differences in batches_of(words, left, right):
-            hidden[batch] = read_pairs(self.weights, embedded, differences.features())
             reasons[batch] = np.bitwise_or.reduce(np.hstack(np.split(blame_words(differences), 2)), axis=1)
+            if not are_hits or suspect_hits(reasons[batch]).any():
+                hidden[batch] = read_pairs(self.weights, embedded, differences.features())
         return Readings(hidden, reasons, (left == right) & np.array([*map(bool, a)], bool))
 
-    def rule(self, a: Sequence[str], b: Sequence[str]) -> Rulings:
-        """Judge pairs of normalised texts."""
+    def rule(self, a: Sequence[str], b: Sequence[str], are_hits: bool = False) -> Rulings:
+        """Judge pairs of normalised texts. `are_hits` is as for `read`."""
 
         def rule_some(span: tuple[int, int]) -> Rulings:
-            readings = self.read(a[slice(*span)], b[slice(*span)])
+            readings = self.read(a[slice(*span)], b[slice(*span)], are_hits)
             return readings.rule(self.weights["last.weight"][0], self.weights["last.bias"])
 
         parts = [

@@ -51,6 +51,12 @@ def blame_words(differences: Differences) -> Ints:
     return bits | NUMBERS_CLASH * clash | SETTLED * settled
 
 
+def suspect_hits(reasons: Ints) -> Ints:
+    """The reasons that count between a query and its hit. That may say more, and so have its own numbers."""
+    counting = np.where(reasons & NUMBERS_CLASH, ANY_REASON, ANY_REASON ^ NUMBER)
+    return np.asarray(reasons & counting * (reasons & ALIKE > 0))
+
+
 def _is_short(differences: Differences) -> Flags:
     lengths = differences.aligned.lengths
     return np.asarray(np.maximum(lengths, other(lengths))[:, None] <= _SHORT_TEXT)

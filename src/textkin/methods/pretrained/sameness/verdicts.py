@@ -13,15 +13,14 @@ import numpy as np
 from textkin.methods.base import Judgement
 from textkin.methods.pretrained.sameness.judge import Rulings
 from textkin.methods.pretrained.sameness.reasons import (
-    ALIKE,
     ANY_REASON,
     NEGATION,
-    NUMBER,
-    NUMBERS_CLASH,
     OPPOSITE,
     ORDER,
+    suspect_hits,
 )
 from textkin.support.arrays import Floats, Ints
+from textkin.support.logistic import sigmoid
 from textkin.text.conflicts import LABELS
 
 #: Of a saved judge. Anything that changes what its network is given, or these formulas, needs a new one.
@@ -32,14 +31,10 @@ _COSTS_IN_A_SEARCH = {OPPOSITE | ORDER: 0.35, NEGATION: 0.15, ANY_REASON: 0.05}
 _EVEN_CLOSENESS, _LOGITS_PER_UNIT = 0.75, 20
 
 
-def _logistic(logits: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-np.clip(logits, -30, 30, dtype=np.float64))))
-
-
 def probabilities(rulings: Rulings, closeness: Floats) -> Floats:
     """That each pair says the same. `closeness` stands in where the judge passed."""
     by_closeness = _LOGITS_PER_UNIT * (closeness - _EVEN_CLOSENESS)
-    return _logistic(np.where(rulings.passed, by_closeness, rulings.logits))
+    return np.asarray(sigmoid(np.where(rulings.passed, by_closeness, rulings.logits)))
 
 
 def conflicts(rulings: Rulings) -> Ints:
@@ -53,9 +48,7 @@ def share_of_closeness(rulings: Rulings) -> Floats:
 
 
 def conflicts_of_hits(rulings: Rulings) -> Ints:
-    """A document may say more than its query, so a number of its own is no conflict."""
-    bits = conflicts(rulings) * (rulings.reasons & ALIKE > 0)
-    return np.asarray(bits & np.where(rulings.reasons & NUMBERS_CLASH, ANY_REASON, ANY_REASON ^ NUMBER))
+    return np.asarray(conflicts(rulings) & suspect_hits(rulings.reasons))
 
 
 def judge_hits(rulings: Rulings) -> Judgement:
@@ -66,5 +59,5 @@ def judge_hits(rulings: Rulings) -> Judgement:
     """
     bits = conflicts_of_hits(rulings)
     costs = np.select([bits & kinds > 0 for kinds in _COSTS_IN_A_SEARCH], [*_COSTS_IN_A_SEARCH.values()], 0)
-    kept = 1 - costs * _logistic(-np.nan_to_num(rulings.logits))
+    kept = 1 - costs * sigmoid(-np.nan_to_num(rulings.logits))
     return Judgement([LABELS[each] for each in bits], kept=kept)
