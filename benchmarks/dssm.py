@@ -3,7 +3,6 @@
 FOLDER takes the models.
 """
 
-import json
 import sys
 from itertools import product
 from pathlib import Path
@@ -56,23 +55,11 @@ def paper(folder: Path) -> None:
         print(f"  on its own training questions: map {100 * (row.figures['map'].value or 0):.2f}")
 
 
-def more_data(folder: Path) -> None:
-    """The paper's `cdssm` on WikiQA's true pairs and ever more of SQuAD's, less any text of dev or test."""
-    own, *held = (data.table(f"wikiqa/{split}.tsv") for split in ("train", "dev", "test"))
-    banned = set(normalise_all([text for table in held for side in "ab" for text in table[f"text_{side}"]]))
-    true = [(a, b) for a, b, y in zip(own["text_a"], own["text_b"], own["label"], strict=True) if int(y)]
-    squad = [data.table(f"training/squad_sentences/{split}.tsv") for split in ("dev", "test")]
-    more = [pair for table in squad for pair in zip(table["text_a"], table["text_b"], strict=True)]
-    more = [pair for pair in more if banned.isdisjoint(normalise_all(pair))]
-    for count in (0, 5000, len(more)):
-        file = folder / f"clicks-{count}.jsonl"
-        lines = (json.dumps({"query": a, "document": b}) + "\n" for a, b in true + more[:count])
-        file.write_text("".join(lines), encoding="utf-8")
-        for seed in range(3):
-            arguments = (
-                f"cdssm:paper=true,batch=128 '{file}' --dev $TEXTKIN_DATA/wikiqa/dev.tsv --seed {seed}"
-            )
-            train_and_test(arguments, "wikiqa", folder / f"cdssm-{count}-{seed}", threads=1)
+def departures(folder: Path) -> None:
+    """The paper's `cdssm` with one of our defaults at a time."""
+    for change, seed in product(("dropout=0.4", "towers=shared", "weights=idf"), range(3)):
+        arguments = f"cdssm:paper=true,batch=128,{change} $TEXTKIN_DATA/wikiqa --seed {seed}"
+        train_and_test(arguments, "wikiqa", folder / f"cdssm-{change}-{seed}", threads=1)
 
 
 def bq(folder: Path) -> None:
@@ -96,7 +83,7 @@ def hashing(folder: Path) -> None:
         )
 
 
-PARTS = {part.__name__: part for part in (nfcorpus, wikiqa, seeds, paper, more_data, bq, hashing)}
+PARTS = {part.__name__: part for part in (nfcorpus, wikiqa, seeds, paper, departures, bq, hashing)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):

@@ -75,9 +75,10 @@ def read_alignments(
 
     def left_over(first: int, last: int) -> Flags:
         roles = (measures[:, side + measure.LEFT_ROLES :][:, first : last + 1] for side in (0, measure.SIDE))
-        return np.asarray(np.hstack([*roles]).any(axis=1))
+        return np.asarray(np.logical_or(*(side.any(axis=1) for side in roles)))
 
     logits = np.clip(judge.logits(measures, compiled), -SUREST, SUREST)
+    measures = np.asfortranarray(measures)  # from here on it is read by column
     negates = left_over(measure.NEGATION, measure.NEGATION)
     negates &= ~measures[
         :, [measure.BOTH_ROLES + measure.NEGATION, measure.SHARED_ROLES + measure.NEGATION]

@@ -32,11 +32,8 @@ def joined_cells(table: Table, names: Sequence[str], fillers: Collection[str] = 
     """Each row's cells in these columns as one text, without placeholders and `fillers`."""
     columns = []
     for name in names:
-        cells = table.texts(name)
-        distinct = set(cells) - {""}
-        blanks = {*filter(is_placeholder, distinct)}
-        blanks.update(cell for cell in (distinct if fillers else ()) if cell.strip().casefold() in fillers)
-        columns.append(["" if cell in blanks else cell for cell in cells] if blanks else cells)
+        cells = ["" if is_placeholder(cell) else cell for cell in table.texts(name)]
+        columns.append(["" if c.strip().casefold() in fillers else c for c in cells] if fillers else cells)
     if len(columns) == 1:
         return columns[0]
     return [" ".join(filter(None, cells)) for cells in zip(*columns, strict=True)]

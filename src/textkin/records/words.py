@@ -74,6 +74,7 @@ _UNIT = "|".join(sorted((n for _, names, _ in _UNIT_SIZES for n in names.split("
 _STREETS = f"{_ROLES[role.STREET]} dr av pkwy ter terr sq cres circle cir trail trl plaza plz alley aly pike"
 _BEFORE_A_STREET = rf"(?: \w+){{1,3}} (?:{'|'.join(_STREETS.split())})\b"
 _QUANTITY = re.compile(rf"({_FIGURE}) ?(?!w{_BEFORE_A_STREET})({_UNIT})(?![a-z0-9])")
+_BEFORE_A_UNIT = re.compile(rf"\d ?(?=[^\d ])(?:{_UNIT})(?![a-z0-9])").search  # far quicker to fail
 _NUMBER = re.compile(rf"(?:no)?(-?(?:{_FIGURE}))(?:st|nd|rd|th)?")
 _TIMES = re.compile(r"(?<=\d)(?:([a-z]{0,2}) ?[x×] ?(?=\d)|x(?= |$))| [x×] ?(?=\d)")
 _LABELLED = re.compile(r"(?<=[0-9a-z]) 号(?=[楼院栋室])楼?")
@@ -100,6 +101,8 @@ def rewrite_numbers(text: str) -> str:
     if not text.isascii():
         text = _BLOCK_AND_ROOM.sub(r"\1 ", text) if _IN_AN_ADDRESS(text) else text
         text = _LABELLED.sub(lambda found: " 栋" if found[0].endswith("楼") else " ", text)
+    if not _BEFORE_A_UNIT(text):
+        return text
     return _QUANTITY.sub(lambda found: f"{found[1]}{_latin_unit(found[2])} ", text)
 
 

@@ -165,7 +165,7 @@ def _search_records(job: tuple[_Shards, int, int | None], search: Search, *numbe
 
 
 def _load_all(shards: _Shards, search: int) -> tuple[SparseRows, tuple[Ints, Ints]]:
-    """Every record's row and every list. The rows come first, since stacking them takes their room twice."""
+    """Every record's row and every list. The rows come first: stacking them takes their room twice."""
     rows, keys = shards.records.all_key_rows(search), shards.starts[search]
     paths = [shards.path(search, shard) for shard in range(len(keys) - 1)]
     ends = starts_of(np.array([len(map_arrays(path)["postings"]) for path in paths], np.int64))
