@@ -16,7 +16,7 @@ from benchmarks.trained import test_figures, train_and_test
 from textkin.text.tokens import normalise_all
 
 SICK = "$TEXTKIN_DATA/sick"
-LAST = "malstm:pooling=last,units=50,epochs=10"
+LAST = "malstm:pooling=last,units=50"
 STEPS = {
     "The last state, no forget bias, uncalibrated": f"{LAST},forget_bias=0,calibrate=false {SICK}",
     "With the forget bias": f"{LAST},calibrate=false {SICK}",

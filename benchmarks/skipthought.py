@@ -29,7 +29,7 @@ RECIPES = {
     "trained": "skipthought:epochs=1",
     # No weight moves. It reads a few sentences only to measure the states' means and spreads.
     "untrained": "skipthought:rate=1e-12,sentences=4800",
-    "decoders": "skipthought:epochs=1,decoder_units=128,batch=96",
+    "decoders": "skipthought:epochs=1,decoder_units=128,units=256,batch=96,rate=0.004",
 }
 CANDIDATES, DRAWS_A_NOVEL, OPENING_CHARACTERS = 100, 10, 400_000
 

@@ -151,9 +151,10 @@ class MatchJob:
         for share, weight in WITHOUT_PARTNER.items():
             kept = ~(np.isin(b, b[self.truth]) & (chances[b] < share))
             if kept.sum() > DEPTH:
-                near, features = describe_candidates(
+                near, columns = describe_candidates(
                     links.where(kept), self.cosines[kept], evidence.where(kept), self.sizes[0]
                 )
+                features = np.stack(np.broadcast_arrays(*columns), axis=1)
                 yield features, self.truth[kept][near], np.full(len(near), weight / max(self.sizes[0], 100))
 
 

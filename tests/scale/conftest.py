@@ -42,6 +42,7 @@ def small_parts(monkeypatch):
     """A table of 150 rows becomes several pieces, and several parts."""
     monkeypatch.setattr(Budget, "chunk_size", 2000)
     monkeypatch.setattr(Budget, "for_tasks", lambda self, rows=0: 110_000)
+    monkeypatch.setattr(Budget, "for_searches", lambda self, rows: 110_000)
     monkeypatch.setattr(budget, "_PER_DIMENSION", 0)
     monkeypatch.setattr(budget, "_PER_UNKNOWN_VECTOR", 0)
 

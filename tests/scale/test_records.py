@@ -21,6 +21,7 @@ from textkin.scale import key_index, prepared, records
 from textkin.scale.budget import Budget
 from textkin.scale.counts import add_up, save_counts
 from textkin.scale.folder import WorkFolder
+from textkin.scale.budget import Budget
 from textkin.scale.tasks import Runner, digest
 
 BRANDS = "Kestrel Halvorsen Okonkwo Marigold Tessaro Quillon Vantablue Drummond Ashgrove Pellucid".split()
@@ -111,6 +112,18 @@ def test_dedupe(same, files, tasks, options):
     assert all(len(set(map(firm_of, group))) == 1 for group in groups)
     counts = Counter(name for name, _ in tasks)
     assert min(counts[name] for name in ("_scan_records", "_compare_records", "_write_rows")) > 1
+
+
+@pytest.mark.parametrize("room", [110_000, 10**8])
+def test_lists_that_are_loaded_whole_or_fetched_give_what_memory_does(same, files, monkeypatch, room):
+    loaded, load = [], key_index._load_all
+    monkeypatch.setattr(key_index, "_load_all", lambda *given: loaded.append(1) or load(*given))
+    monkeypatch.setattr(key_index, "_BYTES_PER_LOADED", 1000)
+    monkeypatch.setattr(Budget, "for_searches", lambda self, rows: room)
+    monkeypatch.setattr(candidates, "_FEW_ROWS", 0)
+    assert len(same("dedupe", files[:1]).groups) > 35
+    same("match", files, block_on="city")
+    assert bool(loaded) == (room > 110_000)
 
 
 def test_keep_unique_with_small_tasks_in_plain_python(same, files, monkeypatch):

@@ -1,6 +1,6 @@
 """From a pair's own log odds to its probability in its job, given its rivals and how common matches are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -39,7 +39,9 @@ def fit_prior(logits: Floats, lowest: float, highest: float) -> float:
     return round(shift, 3)
 
 
-def describe_candidates(links: Hits, cosines: Floats, evidence: Evidence, rows: int) -> tuple[Ints, Floats]:
+def describe_candidates(
+    links: Hits, cosines: Floats, evidence: Evidence, rows: int
+) -> tuple[Ints, Iterator[Floats | float]]:
     """The candidates of a match that are at or near the top for their left row, and features of each.
 
     A weak likeness is a match if it stands out from the row's other candidates and most rows have a partner.
@@ -72,17 +74,22 @@ def describe_candidates(links: Hits, cosines: Floats, evidence: Evidence, rows: 
     ]
     near = np.flatnonzero(margins > -_NEAR_THE_TOP)
     lead = evidence.lead[near].astype(np.float64)
-    leads = [
-        margins,
-        margins / 5,
-        idle_margins[queries] / 5,
-        5 * _lead_over_rivals(queries, overlap, 0),
-        5 * _lead_over_rivals(queries, cosines, 0),
-        _lead_over_rivals(links.documents, ranks, _LOWEST_RANK) / 5,
-    ]
-    features = [lead / 5, np.maximum(lead, 0) / 5, np.clip(lead, -2, 2) / 2, *covers[near].T, cosines[near]]
-    features += [np.tanh(each[near]) for each in leads]
-    return near, np.stack([*features, *(np.full(len(near), value) for value in of_job)], axis=1)
+
+    def list_features() -> Iterator[Floats | float]:
+        """One at a time, since a large match has no room for them all."""
+        yield from (lead / 5, np.maximum(lead, 0) / 5, np.clip(lead, -2, 2) / 2)
+        yield from (*covers[near].T, cosines[near])
+        yield from (
+            np.tanh(margins[near]),
+            np.tanh(margins[near] / 5),
+            np.tanh(idle_margins[queries[near]] / 5),
+        )
+        yield np.tanh(5 * _lead_over_rivals(queries, overlap, 0)[near])
+        yield np.tanh(5 * _lead_over_rivals(queries, cosines, 0)[near])
+        yield np.tanh(_lead_over_rivals(links.documents, ranks, _LOWEST_RANK)[near] / 5)
+        yield from of_job
+
+    return near, list_features()
 
 
 def describe_pairs(evidence: Evidence) -> Floats:
@@ -105,7 +112,8 @@ def revise_candidates(
     """The evidence, its leads revised by a logistic regression on `describe_candidates`."""
     near, features = describe_candidates(links, cosines, evidence, rows)
     revised = evidence.lead.astype(np.float64) - _MOST_LOWERED
-    revised[near] = np.maximum((features * weights).sum(axis=1), revised[near])
+    logits = sum(feature * float(weight) for feature, weight in zip(features, weights, strict=True))
+    revised[near] = np.maximum(logits, revised[near])
     return _move_leads(evidence, revised, rows)
 
 
