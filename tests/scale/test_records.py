@@ -21,7 +21,6 @@ from textkin.scale import key_index, prepared, records
 from textkin.scale.budget import Budget
 from textkin.scale.counts import add_up, save_counts
 from textkin.scale.folder import WorkFolder
-from textkin.scale.budget import Budget
 from textkin.scale.tasks import Runner, digest
 
 BRANDS = "Kestrel Halvorsen Okonkwo Marigold Tessaro Quillon Vantablue Drummond Ashgrove Pellucid".split()

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import threading
 import time
 import zlib
 from dataclasses import replace
@@ -135,9 +136,15 @@ def test_the_choice_is_the_same_on_a_busy_machine(labelled_pairs, monkeypatch):
         return result.summary, result.skipped, [replace(c, pairs_per_second=0) for c in result.contenders]
 
     idle, now = outcome(), itertools.accumulate(itertools.cycle([3.0, 900.0, 41.0]))
+    ours = threading.current_thread()
+
+    def slowed(real):
+        """Other threads keep the real clock. A server that another test left up would sleep for days."""
+        return lambda: next(now) if threading.current_thread() is ours else real()
+
     with monkeypatch.context() as patch:
         for clock in ("monotonic", "perf_counter", "process_time"):
-            patch.setattr(time, clock, lambda: next(now))
+            patch.setattr(time, clock, slowed(getattr(time, clock)))
         busy = outcome()
     assert busy == idle
     assert list(idle[1]) == ["jaccard"]

@@ -21,13 +21,12 @@ from textkin.neighbours.scorer import (
     SearchParameters,
     TooManyResults,
     Wrapper,
-    one_blas_thread,
 )
 from textkin.support.arrays import Floats, Ints
 from textkin.support.errors import arg
 from textkin.support.notices import announce, counted, note, warn
 from textkin.support.progress import progress
-from textkin.support.threads import in_parallel, spans
+from textkin.support.threads import in_parallel, one_blas_thread, spans
 
 RECALL = 0.98
 #: A search is large when it reaches all three. Below them the index and the sample cost what they save.

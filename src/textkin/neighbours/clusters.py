@@ -12,10 +12,9 @@ import faiss
 import numpy as np
 
 from textkin.neighbours.kmeans import as_whole, find_centres
-from textkin.neighbours.scorer import one_blas_thread
 from textkin.support.arrays import Array, Floats, Ints
 from textkin.support.progress import progress
-from textkin.support.threads import in_parallel, spans
+from textkin.support.threads import in_parallel, one_blas_thread, spans
 
 _DIMENSIONS_PER_CODE, _BITS = 4, 4
 _POINTS_PER_CLUSTER, _POINTS_FOR_CODES = 40, 4096

@@ -14,7 +14,14 @@ import numpy as np
 from textkin.neighbours.hits import SMALLEST_SCORE, Hits, rounded
 from textkin.support.arrays import Floats, Ints
 from textkin.support.sparse import SparseRows
-from textkin.support.threads import check_cancelled, in_parallel, setting, spans, thread_count
+from textkin.support.threads import (
+    check_cancelled,
+    in_parallel,
+    one_blas_thread,
+    setting,
+    spans,
+    thread_count,
+)
 
 MOST_HITS_AT_ONCE = 1_000_000
 _TILE = 4096
@@ -225,11 +232,3 @@ def _highest_with(highest: Floats, hits: Hits) -> Floats:
 def without_measuring_recall() -> AbstractContextManager[None]:
     """For the tasks of a job in pieces, which measures the recall of the whole."""
     return setting(MEASURING_RECALL, False)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Our chunks fill the cores already, and BLAS's own threads would fight them."""
-    from threadpoolctl import threadpool_limits
-
-    limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
-    return limits

@@ -31,7 +31,7 @@ _POSTING_BITS, _MOST_KEYS = 32 + WEIGHT_BITS, 2**20
 _BYTES_PER_POSTING, _BYTES_PER_ENTRY, _BYTES_PER_HIT = 32, 30, 60
 _MOST_QUERIES_AT_ONCE, _QUERIES_IN_A_CHUNK = 50_000, 2000
 # Enough to repay loading everything, and not much to do again after a stop.
-_QUERIES_IN_TWO_TASKS = 600_000
+_QUERIES_IN_A_TASK, _TASKS_PER_WORKER = 300_000, 4
 #: An entry of a row and its posting, when all are loaded; and where a row or a list starts.
 _BYTES_PER_LOADED, _BYTES_PER_START = 14, 10
 
@@ -95,9 +95,8 @@ class ChunkedIndex:
         )
         loads_all = self._loaded <= 0.75 * self._room and len(queries) * search.budget >= self._entries
         if loads_all:
-            runs = np.array_split(
-                queries, 2 * self._runner.slots * (len(queries) // _QUERIES_IN_TWO_TASKS + 1)
-            )
+            tasks = _TASKS_PER_WORKER * self._runner.slots  # some rows take twice as long as others
+            runs = np.array_split(queries, tasks * (len(queries) // (tasks * _QUERIES_IN_A_TASK) + 1))
         else:
             runs = [queries[span] for _, span in split_by_part(starts, queries)]
         most = max(self._room // 4 // per_query, 1)

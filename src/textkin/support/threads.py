@@ -5,12 +5,13 @@ fork and concurrent calls, and they return to Python between chunks, where Ctrl-
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from threading import Event
-from typing import TypeVar
+from threading import Event, Lock
+from typing import Any, TypeVar, cast
 
 from textkin.support.errors import TextkinError
 
@@ -94,6 +95,44 @@ def using_threads(threads: int | None) -> AbstractContextManager[None]:
     if threads is not None and (not isinstance(threads, int) or threads < 1):
         raise TextkinError(f"threads must be a whole number of 1 or more, not {threads!r}.")
     return setting(_limit, threads or _limit.get())
+
+
+class _BlasLimit:
+    """The limit is the whole process's, so it is lifted only when the last of its users leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limits = Lock(), 0, ExitStack()
+        self._modules, self._libraries = 0, cast(Any, None)
+
+    def __enter__(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:
+            # Finding the libraries takes milliseconds, and only an import brings another.
+            if is_stale := self._modules != len(sys.modules):
+                self._modules, self._libraries = len(sys.modules), ThreadpoolController()
+            if is_stale or not self._users:
+                self._limits.enter_context(self._libraries.limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limits.close()
+
+
+_blas_limit = _BlasLimit()
+
+
+def one_blas_thread() -> AbstractContextManager[None]:
+    """Keep BLAS on one thread in a block. Our chunks fill the cores, and its idle threads would spin.
+
+    Examples:
+        >>> with one_blas_thread():
+        ...     pass
+    """
+    return _blas_limit
 
 
 def spans(total: int, size: int) -> list[tuple[int, int]]:

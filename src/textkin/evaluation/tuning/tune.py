@@ -25,10 +25,10 @@ from textkin.files.sources import Source
 from textkin.jobs.inputs import check_types_are_read
 from textkin.jobs.options import Columns, MethodSpec, Options, Types, WeightedColumns, method_for, start_job
 from textkin.methods.base import Method
-from textkin.neighbours.scorer import one_blas_thread
 from textkin.records.method import Record
 from textkin.support.errors import TextkinError, arg
 from textkin.support.notices import note
+from textkin.support.threads import one_blas_thread
 from textkin.text.word_lists import WordLists
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textkin.neighbours.scorer import one_blas_thread
 from textkin.support.arrays import Flags, Floats, Ints
 from textkin.support.logistic import FINE, minimise, softmax
+from textkin.support.threads import one_blas_thread
 
 # The share of questions expected to be out of scope: the fewer the intents, the more falls outside them.
 _LEAST_OUTSIDE, _MOST_OUTSIDE, _MISSING_INTENTS = 0.03, 0.25, 2

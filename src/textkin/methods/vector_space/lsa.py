@@ -29,6 +29,7 @@ from textkin.neighbours.topics import TopicScorer
 from textkin.support.arrays import Floats, Ints
 from textkin.support.notices import counted, note
 from textkin.support.sparse import SparseRows
+from textkin.support.threads import one_blas_thread
 
 # Up to this many texts the exact decomposition is as quick as the randomised one.
 _MOST_TEXTS_SOLVED_EXACTLY = 1000
@@ -159,10 +160,8 @@ class Lsa(TopicModel[LsaSettings]):
 
 def _decompose(rows: Any, dimensions: int, seed: int) -> tuple[Floats, Floats]:
     """V and the singular values, largest first, without those that are zero."""
-    from threadpoolctl import threadpool_limits
-
     # These products are too thin to gain from threads, and on busy cores they lose tenfold.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         if rows.shape[0] <= max(_MOST_TEXTS_SOLVED_EXACTLY, dimensions):
             precise = rows.astype(np.float64)
             squares, left = np.linalg.eigh((precise @ precise.T).toarray())

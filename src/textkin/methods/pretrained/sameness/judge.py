@@ -1,6 +1,7 @@
 """The judge of sentences. docs/built-in-model.md says how it was trained, and what it gets wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,7 @@ from textkin.methods.pretrained.sameness.words import Words
 from textkin.methods.pretrained.static import built_in_table
 from textkin.methods.pretrained.static_table import StaticTable
 from textkin.support.arrays import Array, Flags, Floats, Ints
-from textkin.support.threads import in_parallel, spans
+from textkin.support.threads import in_parallel, one_blas_thread, spans
 from textkin.text.conflicts import KINDS
 
 JUDGE_FILE = Path(__file__).with_name("judge.npz")
@@ -109,10 +110,9 @@ class SentenceJudge:
             readings = self.read(a[slice(*span)], b[slice(*span)], are_hits)
             return readings.rule(self.weights["last.weight"][0], self.weights["last.bias"])
 
-        parts = [
-            Rulings(np.zeros(0), np.zeros(0, np.int64)),
-            *in_parallel(rule_some, spans(len(a), _PAIRS_AT_ONCE)),
-        ]
+        parts = [Rulings(np.zeros(0), np.zeros(0, np.int64))]
+        with one_blas_thread() if len(a) > 1 else nullcontext():  # one pair would not repay finding BLAS
+            parts += in_parallel(rule_some, spans(len(a), _PAIRS_AT_ONCE))
         return Rulings(*map(np.concatenate, zip(*parts, strict=True)))
 
     def blame(self, a: str, b: str, reasons: int) -> dict[str, tuple[list[str], list[str]]]:
