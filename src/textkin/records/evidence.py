@@ -74,8 +74,8 @@ def read_alignments(
         return np.asarray(measures[:, [column, measure.SIDE + column]].T)
 
     def left_over(first: int, last: int) -> Flags:
-        roles = (measures[:, side + measure.LEFT_ROLES :][:, first : last + 1] for side in (0, measure.SIDE))
-        return np.asarray(np.logical_or(*(side.any(axis=1) for side in roles)))
+        a, b = (measures[:, side + measure.LEFT_ROLES :][:, first : last + 1] for side in (0, measure.SIDE))
+        return np.asarray(a.any(axis=1) | b.any(axis=1))
 
     logits = np.clip(judge.logits(measures, compiled), -SUREST, SUREST)
     measures = np.asfortranarray(measures)  # from here on it is read by column

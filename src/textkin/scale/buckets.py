@@ -60,7 +60,7 @@ def find_components(
     counts = sum(found["recall"] for found in runner.map(_sign_texts, job, calls, "Hashing"))
     note(banding.describe(len(sample), *np.add(counts, [0, 0]).tolist()))
     paths = tuple(_path(job, *call) for call in calls)
-    labels = np.arange(sum(len(side.items) for side in sides))
+    labels: Ints = np.arange(sum(len(side.items) for side in sides))
     for found in runner.map(
         _pair_bucket_mates, paths, [(digest(paths), b) for b in range(banding.bands)], "Grouping"
     ):

@@ -190,9 +190,9 @@ def _search_batch(
     local = SparseRows(ours.indptr, places.astype(np.int32), ours.data, len(keys))
     hits, others = kernels.shortlist(local, lists, (rows, own, lowest, ends))
     del lists
-    wanted, places = renumber(others)
+    wanted, found = renumber(others)
     theirs = shards.records.key_rows(search, wanted)
-    return kernels.rescore(ours, theirs, (rows, hits, places.astype(np.int64)), own)
+    return kernels.rescore(ours, theirs, (rows, hits, found.astype(np.int64)), own)
 
 
 def _fetch_lists(

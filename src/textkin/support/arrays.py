@@ -35,7 +35,7 @@ def distinct(*arrays: Ints) -> Ints:
         >>> distinct(np.array([5, 2, 5]), np.array([2, 3])).tolist()
         [2, 3, 5]
     """
-    numbers = np.concatenate(arrays)
+    numbers: Ints = np.concatenate(arrays)
     numbers.sort()
     return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]
 

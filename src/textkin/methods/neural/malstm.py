@@ -135,7 +135,7 @@ class ManhattanLstm(nn.Module):
             second = self.encode(table, texts[len(a) :], "document")
         return torch.exp(-(first - second).abs().sum(1))
 
-    def encode(self, table: Tensor, texts: list[Ints], role: Role) -> Tensor:
+    def encode(self, table: Tensor, texts: Sequence[Ints], role: Role) -> Tensor:
         """sharpness * h, (B, H)."""
         tower = self.right if self.right is not None and role == "document" else self.left
         cut = [_windows(text, self.longest) for text in texts]

@@ -103,7 +103,7 @@ class SentenceJudge:
                 hidden[batch] = read_pairs(self.weights, embedded, differences.features())
         return Readings(hidden, reasons, (left == right) & np.array([*map(bool, a)], bool))
 
-    def rule(self, a: Sequence[str], b: Sequence[str], are_hits: bool = False) -> Rulings:
+    def rule(self, a: Sequence[str], b: Sequence[str], *, are_hits: bool = False) -> Rulings:
         """Judge pairs of normalised texts. `are_hits` is as for `read`."""
 
         def rule_some(span: tuple[int, int]) -> Rulings:
