@@ -35,9 +35,9 @@ def distinct(*arrays: Ints) -> Ints:
         >>> distinct(np.array([5, 2, 5]), np.array([2, 3])).tolist()
         [2, 3, 5]
     """
-    numbers: Ints = np.concatenate(arrays)
+    numbers = np.concatenate(arrays)
     numbers.sort()
-    return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]
+    return np.asarray(numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]])
 
 
 def are_among(numbers: Ints, ordered: Ints) -> Flags:
