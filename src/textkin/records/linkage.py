@@ -27,7 +27,7 @@ from textkin.records.schema import Field
 from textkin.records.search import Index
 from textkin.records.table import Cells
 from textkin.records.weights import RULED_OUT, Correction, FieldWeights, Odds
-from textkin.support.arrays import Array, Flags, Floats, Ints
+from textkin.support.arrays import Array, Flags, Floats, Ints, are_among, distinct
 from textkin.support.hashes import signed_hashes_of
 from textkin.support.threads import in_parallel, spans
 
@@ -110,15 +110,15 @@ class _Remembered:
     """A `RecordSet` that compares each pair once, for a job that is decided again and again by one judge."""
 
     def __init__(self, records: RecordSet, fields: int) -> None:
-        self._records, self._codes, self._evidence = records, np.zeros(0, np.int64), Evidence.blank(0, fields)
+        self._records, self._evidence = records, Evidence.blank(0, fields)
+        self._codes: Ints = np.zeros(0, np.int64)
 
     def index(self, documents: Ints, blocks: Ints) -> Index:
         return self._records.index(documents, blocks)
 
     def compare(self, judge: Judge, left: Ints, right: Ints) -> Evidence:
         wanted = _codes(left, right)
-        is_known = np.append(self._codes, -1)[np.searchsorted(self._codes, wanted)] == wanted
-        if len(new := np.unique(wanted[~is_known])):
+        if len(new := distinct(wanted[~are_among(wanted, self._codes)])):
             found = self._records.compare(judge, new >> 32, new & 0xFFFFFFFF)
             order = np.argsort(codes := np.append(self._codes, new), kind="stable")
             self._codes, self._evidence = codes[order], Evidence.joined([self._evidence, found]).where(order)
